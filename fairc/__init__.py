@@ -1,0 +1,1 @@
+"""fairc: a compiler and verifier for the fairness of classifiers."""

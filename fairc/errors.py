@@ -1,0 +1,9 @@
+"""The errors that fairc raises on purpose."""
+
+
+class FaircError(Exception):
+    """Bad input. The message says where, what, and what to do next."""
+
+
+class InternalError(Exception):
+    """A fault of fairc's own that a self-check caught. It is never the user's input."""

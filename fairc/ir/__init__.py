@@ -1,0 +1,1 @@
+"""The `.fr` language: its nodes, parser, printer and interpreter."""

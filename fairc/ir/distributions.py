@@ -1,0 +1,75 @@
+"""The distributions that a program can draw from.
+
+Probabilities are kept as written. They mean their share of their exact sum.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Value: TypeAlias = float | str | None
+"""A number, a text, or `None` for a missing value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gaussian:
+    """`gaussian(mean, variance)`, or `gaussian(mean, variance, low, high)` when truncated."""
+
+    mean: float
+    variance: float
+    low: float = -math.inf
+    high: float = math.inf
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`step([(low, high, probability), ...])`: uniform inside each cell."""
+
+    cells: tuple[tuple[float, float, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Uniform:
+    """`uniform(low, high)`."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Exponential:
+    """`exponential(rate)`, whose mean is 1 / rate."""
+
+    rate: float
+
+
+@dataclass(frozen=True, slots=True)
+class Poisson:
+    """`poisson(mean)`."""
+
+    mean: float
+
+
+@dataclass(frozen=True, slots=True)
+class Categorical:
+    """`categorical([(value, probability), ...])`, over numbers or over texts."""
+
+    values: tuple[Value, ...]
+    probabilities: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Mixture:
+    """`mixture([(component, probability), ...])`, over numbers.
+
+    A component is a number, `missing`, or a distribution other than a mixture.
+    """
+
+    components: tuple[float | None | Component, ...]
+    probabilities: tuple[float, ...]
+
+
+Component: TypeAlias = Gaussian | Step | Uniform | Exponential | Poisson | Categorical
+Distribution: TypeAlias = Component | Mixture

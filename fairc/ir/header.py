@@ -1,0 +1,45 @@
+"""What a compiled program records about its model and its rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A column of the data, and the variable that holds it."""
+
+    name: str | int
+    variable: str
+    kind: Literal["number", "integer", "boolean", "text"]
+
+
+@dataclass(frozen=True, slots=True)
+class GroupCount:
+    """A group's qualified rows in the data, and how many of them the model favours."""
+
+    name: str
+    rows: int
+    favoured: int
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """A hand-written program has the empty header.
+
+    `counts` follows the program's groups by name. For `sensitiveAttribute(c)` it holds the rows
+    where `c` holds, then those where it doesn't, then any rows left out for a missing value.
+    `edited` says that the code no longer matches its checksum, so the counts were dropped.
+    """
+
+    model: str | None = None
+    favourable: str | None = None
+    favourable_assumed: bool = False
+    population: str | None = None
+    columns: tuple[Column, ...] = ()
+    counts: tuple[GroupCount, ...] = ()
+    warnings: tuple[str, ...] = ()
+    edited: bool = False
