@@ -1,0 +1,1 @@
+"""Benchmarks on public data. Run one from the checkout with `python -m benchmarks.NAME`."""
