@@ -1,0 +1,79 @@
+"""How pipelines and column transformers are put together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A fitted transformer inside a ColumnTransformer, and the positions that it reads."""
+
+    transformer: Any
+    positions: list[int]
+    width: int
+    weight: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A step that gets one of the model's columns unchanged, as its input number `index`."""
+
+    position: int
+    step: Any
+    index: int
+
+
+def steps(estimator: Any) -> list[Any]:
+    """The steps that do something, in order, with nested pipelines spread out."""
+    if type(estimator) is Pipeline:
+        return [step for _, nested in estimator.steps for step in steps(nested)]
+    passes_through = (
+        estimator is None
+        or (isinstance(estimator, str) and estimator == "passthrough")
+        or (type(estimator) is FunctionTransformer and estimator.func is None)
+    )
+    return [] if passes_through else [estimator]
+
+
+def branches(transformer: ColumnTransformer) -> Iterator[Branch]:
+    """The branches that yield features, in the order of their outputs."""
+    weights = transformer.transformer_weights or {}
+    for name, step, _ in transformer.transformers_:
+        # Names, masks, slices and callables were all resolved to positions by `fit`.
+        positions = [int(index) for index in transformer._transformer_to_input_indices[name]]
+        if positions and not (isinstance(step, str) and step == "drop"):
+            outputs = transformer.output_indices_[name]
+            yield Branch(step, positions, outputs.stop - outputs.start, weights.get(name))
+
+
+def readings(estimator: Any, count: int) -> list[Reading]:
+    """Where each of the model's `count` columns is first used. A dropped one never is."""
+    found: list[Reading] = []
+    _trace(estimator, range(count), found)
+    return found
+
+
+def _trace(
+    estimator: Any, sources: Sequence[int | None], found: list[Reading]
+) -> Sequence[int | None]:
+    """Follow the columns at `sources`. Returns those that pass through, or nothing if none do."""
+    for step in steps(estimator):
+        if not sources:
+            break
+        if type(step) is ColumnTransformer:
+            outputs: list[int | None] = []
+            for branch in branches(step):
+                passed = _trace(branch.transformer, [sources[i] for i in branch.positions], found)
+                outputs += passed or [None] * branch.width
+            sources = outputs
+        else:
+            found += [Reading(at, step, i) for i, at in enumerate(sources) if at is not None]
+            sources = ()
+    return sources

@@ -1,0 +1,107 @@
+"""The named intermediate values of a translation, and the sums that they are made of."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairc.errors import FaircError
+from fairc.ir.nodes import Assign, Block, Constant, Expression, Product, Sum, Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """The body of `F`, which ends in the `fairnessTarget` mark.
+
+    `score` names the variable whose sign decides, or is `None` when no rounding can change the
+    decision. The model computes it with machine epsilon `epsilon`, and may take a score under
+    `resolution` for 0.
+    """
+
+    block: Block
+    score: str | None = None
+    epsilon: float = 0.0
+    resolution: float = 0.0
+
+
+class Writer:
+    """Hands out fresh names, and writes only the definitions that the decision reads."""
+
+    def __init__(self, reserved: Iterable[str], missing: Collection[str]) -> None:
+        self.missing = frozenset(missing)
+        self.epsilon = float(np.finfo(np.float64).eps)
+        self._taken = set(reserved)
+        self._definitions: list[tuple[Assign, frozenset[str]]] = []
+
+    def fresh(self, suggestion: str) -> str:
+        stem = re.sub(r"[^A-Za-z0-9_]+", "_", suggestion)
+        if stem[0].isdigit():
+            stem = f"x{stem}"
+        name, number = stem, 1
+        while name in self._taken:
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name)
+        return name
+
+    def define(self, suggestion: str, value: Expression, reads: Iterable[Expression]) -> Variable:
+        """Name `value`. `reads` holds each defined variable that it mentions."""
+        name = self.fresh(suggestion)
+        names = frozenset(read.name for read in reads if isinstance(read, Variable))
+        self._definitions.append((Assign(name, value), names))
+        return Variable(name)
+
+    def define_sum(
+        self, suggestion: str, weights: Iterable[float], inputs: Iterable[Expression], bias: float
+    ) -> Variable:
+        terms = nonzero_terms(weights, inputs)
+        return self.define(suggestion, weighted_sum(terms, bias), (term for _, term in terms))
+
+    def definitions(self, result: Variable) -> Block:
+        """The assignments that `result` depends on, in order."""
+        live = {result.name}
+        kept = []
+        for assignment, reads in reversed(self._definitions):
+            if assignment.name in live:
+                live |= reads
+                kept.append(assignment)
+        return tuple(reversed(kept))
+
+    def computes_in(self, precision: type[np.floating]) -> None:
+        self.epsilon = max(self.epsilon, float(np.finfo(precision).eps))
+
+
+def constant(value: float) -> Constant:
+    if not math.isfinite(value):
+        raise FaircError(
+            f"one of its fitted parameters is {value}, so its training failed; fit it again"
+        )
+    return Constant(float(value))
+
+
+def nonzero_terms(
+    weights: Iterable[float], inputs: Iterable[Expression]
+) -> list[tuple[float, Expression]]:
+    return [(float(weight), term) for weight, term in zip(weights, inputs, strict=True) if weight]
+
+
+def weighted_sum(terms: Iterable[tuple[float, Expression]], bias: float = 0.0) -> Expression:
+    """One flat sum, which subtracts the terms whose weights are negative."""
+    parts: list[Expression] = []
+    subtracted: list[bool] = []
+    for weight, term in [*terms, (bias, None)]:
+        if weight == 0:
+            continue
+        subtracted.append(bool(parts and weight < 0))
+        factor = constant(-weight if subtracted[-1] else weight)
+        if term is None:
+            parts.append(factor)
+        else:
+            parts.append(term if factor.value == 1 else Product((factor, term), (False, False)))
+    if len(parts) > 1:
+        return Sum(tuple(parts), tuple(subtracted))
+    return parts[0] if parts else Constant(0.0)
