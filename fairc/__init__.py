@@ -1,1 +1,55 @@
-"""fairc: a compiler and verifier for the fairness of classifiers."""
+"""fairc: a compiler and verifier for the fairness of classifiers.
+
+>>> program = fairc.compile(model, rows, sensitive="sex")
+>>> fairc.verify(program, epsilon=0.2).verdict
+'unfair'
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from fairc.errors import FaircError
+from fairc.verify.result import VerifyResult
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FaircError",
+    "NotFairError",
+    "Program",
+    "VerifyResult",
+    "__version__",
+    "assert_fair",
+    "compile",
+    "load",
+    "verify",
+]
+
+# These load on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "NotFairError": "fairc.gate",
+    "Program": "fairc.program",
+    "assert_fair": "fairc.gate",
+    "compile": "fairc.compiler",
+    "load": "fairc.program",
+    "verify": "fairc.verify.verifier",
+}
+
+if TYPE_CHECKING:
+    from fairc.compiler import compile
+    from fairc.gate import NotFairError, assert_fair
+    from fairc.program import Program, load
+    from fairc.verify.verifier import verify
+else:
+    # Python binds a package to its parent once, at its first import. That happened above, so
+    # from here on the name is free for the function.
+    globals().pop("verify", None)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fairc' has no attribute {name!r}")
+        globals()[name] = value = getattr(_import_module(_HOMES[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

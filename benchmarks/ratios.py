@@ -1,0 +1,33 @@
+"""The ratio of a model's own decisions. It judges fairc's bounds, so it uses none of its code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+
+# The chance that an interval misses, shared among the groups.
+RISK = 1e-4
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    ratio: float
+    low: float
+    high: float
+
+
+def estimate_ratio(favoured: np.ndarray, groups: pd.Series) -> Estimate:
+    """The worst-off group's rate over the best-off group's, with a Clopper-Pearson interval."""
+    counts = pd.Series(favoured).groupby(groups.to_numpy()).agg(["sum", "size"])
+    rates = counts["sum"] / counts["size"]
+    intervals = [
+        binomtest(int(hits), int(size)).proportion_ci(1 - RISK / len(counts))
+        for hits, size in counts.to_numpy()
+    ]
+    lows, highs = zip(*intervals, strict=True)
+    return Estimate(
+        rates.min() / rates.max(), min(lows) / max(highs), min(1.0, min(highs) / max(lows))
+    )

@@ -1,0 +1,70 @@
+"""Set up .venv with the locked packages, then run the example or the checks in it.
+
+It needs only Python 3.11 or later, and installs again only when the lock file or
+pyproject.toml has changed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+LOCK = ROOT / "requirements.lock"
+STAMP = VENV / "fairc-installed"
+
+TASKS: dict[str, list[list[str]]] = {
+    "setup": [],
+    "example": [["examples/hiring.py"]],
+    "test": [
+        ["-m", "ruff", "check"],
+        ["-m", "ruff", "format", "--check"],
+        ["-m", "mypy"],
+        ["-m", "pytest", "-n", "2"],
+    ],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("task", choices=TASKS)
+    task = parser.parse_args().task
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit(f"fairc needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    set_up()
+    for step in TASKS[task]:
+        run(*step)
+
+
+def set_up() -> None:
+    sources = [os.fsencode(ROOT), LOCK.read_bytes(), (ROOT / "pyproject.toml").read_bytes()]
+    wanted = hashlib.sha256(b"\0".join(sources)).hexdigest()
+    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
+        return
+    print(f"Installing fairc and its packages in {VENV}. This takes a minute or two.", flush=True)
+    if not PYTHON.exists():
+        venv.create(VENV, symlinks=os.name != "nt")
+    if subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode:
+        run("-m", "ensurepip")
+    install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+    run(*install, "--requirement", LOCK.name)
+    run(*install, "--no-build-isolation", "--editable", ".")
+    STAMP.write_text(wanted)
+
+
+def run(*arguments: str) -> None:
+    """Run the environment's Python in the checkout, and stop if it fails."""
+    print("$ python", *arguments, flush=True)
+    if status := subprocess.run([PYTHON, *arguments], cwd=ROOT).returncode:
+        sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The `fairc` command. It calls the public API, and holds no analysis."""

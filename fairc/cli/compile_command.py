@@ -1,0 +1,59 @@
+"""Compile a trained classifier and its data into a .fr program."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+import fairc
+from fairc.cli import options, streams
+from fairc.cli.live import working
+from fairc.cli.status import Status
+from fairc.errors import FaircError
+from fairc.report.compilation import describe_program, program_summary
+
+SUMMARY = "turn a model and its data into a .fr program"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a pickle, joblib or skops file")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT.fr", help="where the program goes (default: standard output)"
+    )
+    options.add_compile_flags(parser, required=True)
+    options.add_json_and_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    output = arguments.output
+    if output is not None:
+        _check_output(output, {"model": arguments.model, "data": arguments.data})
+    program = compile_model(arguments.model, arguments)
+    if output is not None:
+        program.save(output)
+    streams.warn(program.header.warnings)
+    if arguments.json:
+        text = str(program) if output is None else None
+        streams.write_json(program_summary(program.header) | {"output": output, "program": text})
+    elif output is None:
+        streams.write_document(str(program))
+    else:
+        streams.write(describe_program(program.header, output) + "\n")
+    return Status.PASSED
+
+
+def compile_model(model: str, arguments: argparse.Namespace) -> fairc.Program:
+    with working(f"Compiling {model}"):
+        return fairc.compile(model, **options.given(arguments, [*options.COMPILE_FLAGS, "seed"]))
+
+
+def _check_output(output: str, inputs: dict[str, str]) -> None:
+    """Refuse a wrong `-o` before the work starts."""
+    if not output or os.path.isdir(output):
+        raise FaircError(f"-o needs the name of a file, and {output!r} is not one")
+    folder = os.path.dirname(output)
+    if folder and not os.path.isdir(folder):
+        raise FaircError(f"{output}: the folder {folder} does not exist")
+    for role, path in inputs.items():
+        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
+            raise FaircError(f"{output} is the {role} file; give -o another name")

@@ -1,0 +1,12 @@
+"""Exit statuses. Scripts rely on them, so no failure may share one with a verdict."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    FAULT = 4
+    INTERRUPTED = 130

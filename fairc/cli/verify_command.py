@@ -1,0 +1,90 @@
+"""Bound the ratio between groups' rates, for a .fr program or for a model and its data.
+
+The exit status is 0 for fair, 1 for unfair, 3 for undecided or undefined, 2 for bad input, and 4
+for a fault in fairc.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import PurePath
+
+import fairc
+from fairc.cli import options, streams
+from fairc.cli.compile_command import compile_model
+from fairc.cli.live import working
+from fairc.cli.status import Status
+from fairc.errors import FaircError
+from fairc.report.verification import describe_result
+
+SUMMARY = "prove or refute that a program or a model is fair"
+
+_KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "seed")
+_MODEL_SUFFIXES = {".pkl", ".pickle", ".joblib", ".skops"}
+_STATUSES = {
+    "fair": Status.PASSED,
+    "unfair": Status.FAILED,
+    "undecided": Status.UNDECIDED,
+    "undefined": Status.UNDECIDED,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="a .fr program, or a model along with --data and --sensitive"
+    )
+    parser.add_argument(
+        "-e",
+        "--epsilon",
+        type=float,
+        metavar="E",
+        help="fair means a ratio of at least 1 - E (default: 0.1; the four-fifths rule is 0.2)",
+    )
+    parser.add_argument("--engine", metavar="NAME", help="auto (default), exact, bounds or sample")
+    parser.add_argument(
+        "--width",
+        type=float,
+        metavar="W",
+        help="go on past the verdict until the ratio's bounds are this close",
+    )
+    parser.add_argument(
+        "-t",
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="stop then, and report the bounds so far (default: 60)",
+    )
+    parser.add_argument(
+        "--require-proof", action="store_true", help="never fall back on a statistical answer"
+    )
+    options.add_compile_flags(parser, required=False)
+    options.add_json_and_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    path = arguments.file
+    program = compile_model(path, arguments) if _is_model(path, arguments) else path
+    with working(f"Verifying {path}") as progress:
+        result = fairc.verify(program, progress=progress, **options.given(arguments, _KEYWORDS))
+    streams.warn(result.warnings)
+    if arguments.json:
+        streams.write_json(result.to_dict())
+    else:
+        streams.write(describe_result(result) + "\n")
+    return _STATUSES[result.verdict]
+
+
+def _is_model(path: str, arguments: argparse.Namespace) -> bool:
+    """The suffix says which it is or, failing that, the flags. The two must agree."""
+    suffix = PurePath(path).suffix.lower()
+    keywords = options.given(arguments, options.COMPILE_FLAGS)
+    if suffix == ".fr" and keywords:
+        flags = ", ".join(map(options.flag, keywords))
+        raise FaircError(
+            f"{path} is already compiled, so {flags} can't change it; give the model file instead"
+        )
+    if suffix not in _MODEL_SUFFIXES and not keywords:
+        return False
+    if missing := [options.flag(name) for name in ("data", "sensitive") if name not in keywords]:
+        raise FaircError(f"{path}: verifying a model needs {' and '.join(missing)}")
+    return True

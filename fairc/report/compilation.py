@@ -1,0 +1,39 @@
+"""What `compile` made, as plain text and as JSON values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from fairc.ir.header import Header
+from fairc.report.escaping import printable
+from fairc.report.outcome import favourable_line, row_cells
+from fairc.report.table import table
+
+
+def describe_program(header: Header, output: str) -> str:
+    rows = [(count.name, *row_cells(count.rows, count.favoured)) for count in header.counts]
+    lines = [
+        printable(f"Wrote {output}"),
+        printable(f"Model: {header.model}"),
+        printable(f"Population: {header.population}"),
+        favourable_line(header.favourable, header.favourable_assumed),
+        "",
+        *table(("group", "rows", "rate on rows"), rows, "<>>"),
+    ]
+    return "\n".join(lines)
+
+
+def program_summary(header: Header) -> dict[str, Any]:
+    return {
+        "format": 1,
+        "model": header.model,
+        "population": header.population,
+        "favourable": header.favourable,
+        "favourable_assumed": header.favourable_assumed,
+        "columns": [column.name for column in header.columns],
+        "groups": [
+            {"name": count.name, "rows": count.rows, "favoured": count.favoured}
+            for count in header.counts
+        ],
+        "warnings": list(header.warnings),
+    }
