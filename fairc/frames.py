@@ -1,0 +1,116 @@
+"""Converts between a table in the data's own columns and the interpreter's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairc.errors import FaircError
+from fairc.ir.header import Column
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+
+
+def as_frame(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
+    """An array will do when the data's own columns had no names."""
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    try:
+        frame = pd.DataFrame(rows)
+    except (TypeError, ValueError):
+        frame = None
+    if frame is None or rows is None:
+        raise FaircError(
+            f"Can't read rows from this {type(rows).__name__}. "
+            "Give a DataFrame, or a dict of columns of equal length."
+        )
+    named = all(isinstance(column.name, str) for column in columns)
+    if named and isinstance(frame.columns, pd.RangeIndex) and frame.shape[1]:
+        raise FaircError(
+            "The rows have no column names, and the program's data had. "
+            "Give a DataFrame with the data's columns."
+        )
+    return frame
+
+
+class FrameColumns(Mapping[str, np.ndarray]):
+    """A frame's columns by variable. Each is converted when read, so unread ones can't fail."""
+
+    def __init__(self, frame: pd.DataFrame, columns: Sequence[Column]) -> None:
+        self._frame = frame
+        self._positions: dict[str, list[int]] = {}
+        for position, name in enumerate(frame.columns):
+            self._positions.setdefault(str(name), []).append(position)
+        self._columns = {c.variable: c for c in columns if str(c.name) in self._positions}
+
+    def __contains__(self, variable: object) -> bool:
+        return variable in self._columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __getitem__(self, variable: str) -> np.ndarray:
+        column = self._columns[variable]
+        first, *others = self._positions[str(column.name)]
+        if others:
+            raise FaircError(f"The rows have several columns named {column.name!r}. Keep one.")
+        return _read(self._frame.iloc[:, first], column)
+
+
+def _read(series: pd.Series, column: Column) -> np.ndarray:
+    if column.kind != "text" and series.dtype.kind in "fiub":
+        values = series.to_numpy(dtype=np.float64, na_value=np.nan)
+    else:
+        values = series.to_numpy(dtype=object, copy=True)
+        values[pd.isna(values)] = None
+        allowed = {"string", "empty"} if column.kind == "text" else _NUMBERS
+        if pd.api.types.infer_dtype(values, skipna=True) not in allowed:
+            _refuse_strays(values, column)
+        if column.kind == "text":
+            return values
+        values = values.astype(np.float64)
+    if np.isinf(values).any():
+        raise FaircError(
+            f"The column {column.name!r} holds an infinite value. Replace it with a number or NaN."
+        )
+    return values
+
+
+def _refuse_strays(values: np.ndarray, column: Column) -> None:
+    wanted = str if column.kind == "text" else (int, float, np.integer, np.floating, np.bool_)
+    for position, value in enumerate(values):
+        if value is not None and not isinstance(value, wanted):
+            kind = "texts" if column.kind == "text" else "numbers"
+            raise FaircError(
+                f"The column {column.name!r} holds {value!r} at position {position}, but the "
+                f"program reads it as {kind}. Convert the column to {kind}."
+            )
+
+
+def to_frame(
+    variables: Mapping[str, np.ndarray], columns: Sequence[Column], size: int
+) -> pd.DataFrame:
+    converted = {column.name: _write(variables[column.variable], column) for column in columns}
+    return pd.DataFrame(converted, index=pd.RangeIndex(size))
+
+
+def _write(values: np.ndarray, column: Column) -> np.ndarray:
+    """Missing values come out as NaN, as `read_csv` gives them, and as scikit-learn expects."""
+    if values.dtype == object:
+        return np.where(pd.isna(values), np.nan, values)
+    missing = np.isnan(values)
+    if column.kind == "text" and missing.all():
+        return values.astype(object)
+    # A program may have been edited to draw other values than its header says.
+    if column.kind == "boolean" and np.isin(values[~missing], (0, 1)).all():
+        flags = values == 1
+        return np.where(missing, np.nan, flags.astype(object)) if missing.any() else flags
+    if column.kind == "integer" and ((values == np.floor(values)) & (abs(values) < 2.0**63)).all():
+        return values.astype(np.int64)
+    return values

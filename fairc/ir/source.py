@@ -1,0 +1,116 @@
+"""A program's text: its logical lines, and errors that point into it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from fairc.errors import FaircError
+
+HEADER_PREFIX = "#:"
+
+Line: TypeAlias = tuple[int, str, str, tuple[str, ...]]
+"""A logical line: its first line's number, its indentation, its code, and its comments."""
+
+_QUOTED = "|".join(rf"{q}[^{q}\\\n]*+(?:\\.[^{q}\\\n]*+)*+{q}" for q in "\"'`")
+_LITERAL = re.compile(_QUOTED)
+_BEFORE_COMMENT = re.compile(rf"(?:[^#\"'`]++|{_QUOTED})*+(?=#)")
+_LITERAL_OR_BRACKET = re.compile(rf"{_QUOTED}|[][()]")
+_NEEDS_SCAN = re.compile(r"[#(\[\\]")
+_SHOWN = 100
+
+
+class LineError(Exception):
+    """A mistake at an offset into one logical line. `Source.error_in` gives it its place."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        super().__init__(message)
+        self.message = message
+        self.offset = offset
+
+
+def split_lines(text: str) -> list[str]:
+    # Not `splitlines`, which also breaks at characters that may stand in a text or a comment.
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def without_comment(line: str) -> str:
+    match = _BEFORE_COMMENT.match(line) if "#" in line else None
+    return match[0] if match else line
+
+
+class Source:
+    def __init__(self, text: str, name: str) -> None:
+        self.name = name
+        self.lines = split_lines(text)
+
+    def logical_lines(self, first: int = 1) -> Iterator[Line]:
+        """The lines that aren't blank, joined where a bracket or a backslash continues them."""
+        numbered = enumerate(self.lines[first - 1 :], first)
+        for number, line in numbered:
+            code = line.lstrip(" \t\f")
+            if not code:
+                continue
+            indent = line[: len(line) - len(code)]
+            if _NEEDS_SCAN.search(code):
+                yield self._join(number, indent, code, numbered)
+            else:
+                yield number, indent, code, ()
+
+    def _join(self, number: int, indent: str, line: str, rest: Iterator[tuple[int, str]]) -> Line:
+        pieces, comments, open_brackets = [], [], 0
+        while True:
+            code = without_comment(line)
+            if len(code) < len(line):
+                comments.append(line[len(code) :])
+            bare = _LITERAL.sub("", code)
+            open_brackets += bare.count("(") + bare.count("[") - bare.count(")") - bare.count("]")
+            continued = line.endswith("\\") and code == line
+            pieces.append(code[:-1] if continued else code)
+            # An unclosed quote ends the line, so that it is reported and not the bracket round it.
+            ended = (open_brackets <= 0 and not continued) or any(q in bare for q in "\"'`")
+            following = None if ended else next(rest, None)
+            if following is None:
+                joined = number, indent, "\n".join(pieces), tuple(comments)
+                if not ended and open_brackets > 0:
+                    raise self.error_in(joined, _unclosed(joined[2]))
+                return joined
+            line = following[1]
+
+    def error_in(self, line: Line, error: LineError) -> FaircError:
+        number, indent, code, _ = line
+        before = indent + code[: error.offset]
+        column = len(before) - before.rfind("\n")
+        return self.error(error.message, number + before.count("\n"), column)
+
+    def error(self, message: str, number: int, column: int) -> FaircError:
+        """The message with its place, the line, and a caret. Lines and columns count from 1."""
+        line = self.lines[number - 1]
+        start = max(0, min(column - 1 - _SHOWN // 2, len(line) - _SHOWN))
+        before = ("..." if start else "") + line[start : column - 1]
+        after = line[column - 1 : start + _SHOWN] + ("..." if start + _SHOWN < len(line) else "")
+        before, after = _visible(before).lstrip(), _visible(after)
+        width = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in before)
+        return FaircError(
+            f"{self.name}, line {number}, column {column}: {_visible(message)}\n"
+            f"    {(before + after).rstrip()}\n    {' ' * width}^"
+        )
+
+
+def _visible(text: str) -> str:
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+
+
+def _unclosed(code: str) -> LineError:
+    opened = []
+    for match in _LITERAL_OR_BRACKET.finditer(code):
+        if match[0] in ("(", "["):
+            opened.append(match.start())
+        elif match[0] in (")", "]") and opened:
+            opened.pop()
+    return LineError(
+        "this bracket is never closed. Close it, or check whether the file was cut short.",
+        opened[-1],
+    )

@@ -1,0 +1,48 @@
+"""Writes files so that a reader sees the old content or the new, never a part."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from pathlib import Path
+
+from fairc.errors import FaircError
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """As UTF-8, with the line ends unchanged."""
+    write_bytes(path, text.encode("utf-8"))
+
+
+def write_bytes(path: str | os.PathLike[str], content: bytes) -> None:
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():
+            # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
+            target.write_bytes(content)
+        else:
+            _replace(Path(os.path.realpath(target)), content)
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError):
+            why = "its folder doesn't exist. Create it, or choose another path"
+        elif isinstance(error, IsADirectoryError):
+            why = "it is a folder. Give the path of a file"
+        else:
+            why = f"{getattr(error, 'strerror', None) or error}. Choose another path"
+        raise FaircError(f"Can't write {os.fspath(path)}: {why}.") from None
+
+
+def _replace(target: Path, content: bytes) -> None:
+    temporary = target.with_name(f".fairc-{os.urandom(8).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            if target.exists():
+                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
