@@ -1,0 +1,176 @@
+"""Checked stand-ins for the functions that pickles call to rebuild arrays and the like.
+
+The originals trust their arguments: `numpy.ndarray` will read raw bytes as object pointers, and
+a dtype's state can hide that it holds objects. These take plain data only, and go through the
+libraries' public constructors.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.tree._tree import Tree
+
+
+@dataclass(slots=True)
+class Pending:
+    """An object that is only made once its state arrives, so nothing sees it half built."""
+
+    finish: Callable[[Any], object]
+    finished: bool = False
+    value: object = None
+
+
+def require(condition: object, what: str) -> None:
+    if not condition:
+        raise ValueError(f"malformed {what}")
+
+
+def dtype(code: object, *_flags: object) -> Pending:
+    require(isinstance(code, str) and re.fullmatch(r"[biufcOSUVMm]\d*", code), "dtype")
+
+    def finish(state: tuple[Any, ...]) -> np.dtype:
+        _, order, subarray, names, fields, size = state[:6]
+        require(subarray is None and order in ("<", ">", "|", "="), "dtype")
+        if names is not None:
+            formats = [fields[name][0] for name in names]
+            require(all(_is_plain(field) for field in formats), "dtype")
+            offsets = [fields[name][1] for name in names]
+            return np.dtype(
+                {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}
+            )
+        if code in ("M8", "m8"):
+            unit, step = state[8][1][:2]
+            return np.dtype(f"{order}{code}[{step:d}{unit.decode()}]")
+        return np.dtype(object if str(code).startswith("O") else f"{order}{code}")
+
+    return Pending(finish)
+
+
+def _is_plain(kind: object) -> bool:
+    return isinstance(kind, np.dtype) and not kind.hasobject
+
+
+def element_count(shape: Any) -> int:
+    require(type(shape) is tuple and all(type(n) is int and n >= 0 for n in shape), "array shape")
+    return int(math.prod(shape))
+
+
+def from_buffer(data: Any, kind: Any, shape: Any, order: Any) -> np.ndarray:
+    require(isinstance(data, bytes | bytearray | memoryview) and _is_plain(kind), "array")
+    require(len(data) == element_count(shape) * kind.itemsize, "array")
+    values = np.frombuffer(data, dtype=kind).reshape(shape, order=order)
+    return values.astype(kind.newbyteorder("="))
+
+
+def array(*_placeholder: object) -> Pending:
+    def finish(state: tuple[Any, ...]) -> np.ndarray:
+        shape, kind, fortran, data = state[-4:]
+        require(isinstance(kind, np.dtype), "array")
+        if not kind.hasobject:
+            return from_buffer(data, kind, shape, "F" if fortran else "C")
+        require(type(data) is list and len(data) == element_count(shape), "array")
+        return np.fromiter(data, dtype=object, count=len(data)).reshape(shape)
+
+    return Pending(finish)
+
+
+def scalar(kind: Any, data: Any) -> object:
+    require(_is_plain(kind), "scalar")
+    return kind.type() if kind.itemsize == 0 else from_buffer(data, kind, (), "C")[()]
+
+
+def latin1(text: object, encoding: object) -> bytes:
+    """Old protocols write bytes as a call of `codecs.encode`, which can import any codec."""
+    require(isinstance(text, str) and encoding == "latin1", "bytes")
+    return str(text).encode("latin1")
+
+
+def byte_string(data: Any = b"") -> bytes:
+    require(isinstance(data, bytes | bytearray | memoryview), "bytes")
+    return bytes(data)
+
+
+def members(items: Any = ()) -> set[object]:
+    require(isinstance(items, list | tuple), "set")
+    return set(items)
+
+
+def random_state(*_generator: object) -> Pending:
+    def finish(state: dict[str, Any]) -> np.random.RandomState:
+        require(0 <= state["state"]["pos"] <= len(state["state"]["key"]) == 624, "random state")
+        random = np.random.RandomState(0)
+        random.set_state(state)  # type: ignore[arg-type]
+        return random
+
+    return Pending(finish)
+
+
+def discarded(*_arguments: object) -> Pending:
+    """A part that its owner's state repeats, such as a RandomState's bit generator."""
+    return Pending(lambda state: None)
+
+
+def tree(features: Any, classes: Any, outputs: Any) -> Pending:
+    require(type(classes) is np.ndarray and classes.shape == (outputs,) and outputs > 0, "tree")
+
+    def finish(state: dict[str, Any]) -> object:
+        built = Tree(features, classes, outputs)
+        built.__setstate__(state)
+        return built
+
+    return Pending(finish)
+
+
+def index(_kind: object, parts: dict[str, Any]) -> pd.Index:
+    """A pandas index, which is how `frame.columns` reaches a ColumnTransformer."""
+    if "data" not in parts:
+        return pd.RangeIndex(int(parts["start"]), int(parts["stop"]), int(parts["step"]))
+    require(type(parts["data"]) is np.ndarray, "index")
+    return pd.Index(parts["data"])
+
+
+def backed_array(*_arguments: object) -> Pending:
+    """A pandas array of texts becomes the numpy array that backs it."""
+
+    def finish(state: tuple[Any, ...]) -> np.ndarray:
+        (values,) = (part for part in state if type(part) is np.ndarray)
+        return values
+
+    return Pending(finish)
+
+
+def arrow_texts(parts: tuple[Any, ...]) -> np.ndarray:
+    """An Arrow array of texts, which pandas uses for column names when pyarrow is installed."""
+    kind, length, nulls, start, (_, offsets, data) = parts[:5]
+    require(kind in ("string", "large_string") and nulls == 0, "Arrow array")
+    ends = np.frombuffer(byte_string(offsets), "<i8" if kind == "large_string" else "<i4")
+    data = byte_string(data)
+    texts = [data[low:high].decode() for low, high in pairwise(ends[start : start + length + 1])]
+    return np.array(texts, dtype=object)
+
+
+def arrow_backed_array() -> Pending:
+    return Pending(lambda state: state["_pa_array"])
+
+
+def series_blocks() -> Pending:
+    return Pending(lambda state: (state[1][0], state[0][0]))
+
+
+def series() -> Pending:
+    """A pandas Series, which is how a mask such as `frame.dtypes == object` arrives."""
+
+    def finish(state: dict[str, Any]) -> pd.Series:
+        values, labels = state["_mgr"]
+        require(type(values) is np.ndarray and isinstance(labels, pd.Index), "series")
+        return pd.Series(values, index=labels)
+
+    return Pending(finish)
