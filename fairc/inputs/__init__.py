@@ -1,0 +1,1 @@
+"""Tables and model files into memory, safely."""

@@ -1,0 +1,1 @@
+"""Rows into IR: the groups, and the population that a proof is about."""

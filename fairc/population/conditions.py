@@ -1,0 +1,152 @@
+"""Reading a column's name or a condition, and checking it against the table."""
+
+from __future__ import annotations
+
+import re
+from typing import assert_never
+
+from fairc.errors import FaircError
+from fairc.inputs.spelling import suggest
+from fairc.ir.nodes import (
+    And,
+    Call,
+    Compare,
+    Conditional,
+    Constant,
+    Draw,
+    Expression,
+    IsMissing,
+    Member,
+    Negation,
+    Not,
+    Or,
+    Power,
+    Product,
+    Sum,
+    Variable,
+)
+from fairc.ir.parser import parse_condition
+from fairc.ir.printer import render_expression
+from fairc.ir.walk import variables
+from fairc.population.logic import tests
+from fairc.population.rows import Rows
+
+_QUOTED = re.compile(r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_TEST = re.compile(r"[<>=`]|\b(?:in|is|and|or|not)\b")
+
+
+def read_condition(text: object, rows: Rows, flag: str) -> Expression:
+    """The condition that the option `flag` gives. A column's bare name gives its `Variable`."""
+    if not isinstance(text, str | int):
+        raise FaircError(f"{flag}: expected a column or a condition, not {type(text).__name__}")
+    for name, variable in rows.variables.items():
+        if str(name) == str(text):
+            return Variable(variable)
+    text = str(text).strip()
+    if not _TEST.search(text):
+        raise FaircError(
+            f"{flag}: {rows.source} has no column {text!r}; {suggest(text, rows.variables)}"
+        )
+    try:
+        condition = parse_condition(text, flag)
+    except FaircError:
+        _check_backticks(text, rows, flag)
+        raise
+    named = variables(condition)
+    if unknown := [name for name in named if name not in rows.names]:
+        _check_backticks(text, rows, flag)
+        known = [rows[name] for name in named if name in rows.names]
+        is_value = any(unknown[0] in column.levels for column in known if column.is_text)
+        hint = (
+            f'put text in quotes: "{unknown[0]}"' if is_value else suggest(unknown[0], rows.names)
+        )
+        raise FaircError(f"{flag}: {rows.source} has no column {unknown[0]!r}; {hint}")
+    if not named:
+        raise FaircError(f"{flag}: the condition {text!r} names no column of {rows.source}")
+    if not isinstance(condition, Variable):
+        check_condition(condition, rows, flag)
+    return condition
+
+
+def check_condition(condition: Expression, rows: Rows, flag: str) -> None:
+    """Refuse what isn't true or false of a row, and text that no row holds."""
+    for test in tests(condition):
+        if _is_text(test, rows, flag) or not isinstance(
+            test, Compare | Member | IsMissing | Variable
+        ):
+            raise FaircError(
+                f"{flag}: {render_expression(test)} is not a condition; compare it with a value"
+            )
+
+
+def _check_backticks(text: str, rows: Rows, flag: str) -> None:
+    unquoted = _QUOTED.sub(" ", text)
+    for variable in sorted(rows.names, key=len, reverse=True):
+        written = render_expression(Variable(variable))
+        if (
+            written != variable
+            and not variable.isdigit()
+            and re.search(rf"(?<!\w){re.escape(variable)}(?!\w)", unquoted)
+        ):
+            raise FaircError(f"{flag}: put the column name {variable!r} in backticks: {written}")
+
+
+def _is_text(expression: Expression, rows: Rows, flag: str) -> bool:
+    """Whether the value is text, after checking that text and numbers are kept apart inside."""
+    operands: tuple[Expression, ...]
+    match expression:
+        case Constant(value):
+            return isinstance(value, str)
+        case Variable(name):
+            return rows[name].is_text
+        case Draw():
+            raise FaircError(f"{flag}: a condition on the rows can't draw from a distribution")
+        case Compare("==" | "!=", left, right):
+            _check_equality(left, right, rows, flag)
+            _check_equality(right, left, rows, flag)
+            return False
+        case Member(operand, values):
+            for value in values:
+                _check_equality(operand, Constant(value), rows, flag)
+            return False
+        case IsMissing(operand):
+            _is_text(operand, rows, flag)
+            return False
+        case Compare(_, left, right) | Power(left, right):
+            operands = (left, right)
+        case Sum(operands) | Product(operands) | And(operands) | Or(operands) | Call(_, operands):
+            pass
+        case Negation(operand) | Not(operand):
+            operands = (operand,)
+        case Conditional(condition, then, otherwise):
+            operands = (condition, then, otherwise)
+        case _:
+            assert_never(expression)
+    for operand in operands:
+        if _is_text(operand, rows, flag):
+            raise FaircError(
+                f"{flag}: {render_expression(operand)} is text, but"
+                f" {render_expression(expression)} needs a number; test text with ==, != or in"
+            )
+    return False
+
+
+def _check_equality(left: Expression, right: Expression, rows: Rows, flag: str) -> None:
+    if right == Constant(None):
+        raise FaircError(
+            f"{flag}: nothing equals missing; write {render_expression(IsMissing(left))}"
+        )
+    if left == Constant(None):
+        return
+    if _is_text(left, rows, flag) != _is_text(right, rows, flag):
+        text, number = (left, right) if _is_text(left, rows, flag) else (right, left)
+        raise FaircError(
+            f"{flag}: {render_expression(text)} is text, so it never equals"
+            f" {render_expression(number)}, which is a number"
+        )
+    match left, right:
+        case Variable(name), Constant(str(value)) if value not in rows[name].levels:
+            raise FaircError(
+                f"{flag}: no row of {rows.source} has {value!r} in column {name!r};"
+                f" {suggest(value, rows[name].levels)}"
+            )

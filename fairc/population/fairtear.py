@@ -1,0 +1,174 @@
+"""The population of the FairTear paper: each column depends on at most one earlier column.
+
+The paper's prose is followed where its pseudocode differs. It knows only numbers, so a text
+column is measured by its categories' positions in sorted order, and keeps its frequencies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import entr
+
+from fairc.ir.distributions import Step
+from fairc.ir.nodes import (
+    Assign,
+    Block,
+    Comment,
+    Compare,
+    Constant,
+    Expression,
+    If,
+    Member,
+    Variable,
+)
+from fairc.population.fits import (
+    Density,
+    candidates_to_spread,
+    closest,
+    combine,
+    fit_gaussian,
+    tally,
+)
+from fairc.population.fitted import Population, warn_of_small_parts
+from fairc.population.groups import Grouping
+from fairc.population.logic import singled_out
+from fairc.population.rows import Attribute, Rows
+
+BINS = 25
+DEVIATIONS = np.array([-1, -0.5, 0, 0.5, 1])
+MIN_GAIN = 0.125
+MAX_SPLITS = 5
+MIN_SHARE = 0.1
+MAX_CELLS = 5
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Split:
+    gain: float
+    threshold: float
+
+
+def fit_fairtear(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping) -> Population:
+    """Fit each attribute, in order, on the earlier one whose first split tells most about it."""
+    atoms = singled_out(grouping.conditions)
+    positions = [_positions(attribute) for attribute in attributes]
+    everyone = np.arange(rows.size)
+    first_cuts = [_cuts(position, rows.size) for position in positions]
+    block: Block = ()
+    sizes = [rows.size]
+    for index, child in enumerate(attributes):
+        bins = _bin_evenly(positions[index])
+        splits = [_best_split(*cuts, bins) for cuts in first_cuts[:index]]
+        gains = [split.gain if split else 0.0 for split in splits]
+        own_atoms = atoms.get(child.variable, ())
+        if not any(gains):
+            block += (_assign(child, everyone, own_atoms),)
+            continue
+        parent = int(np.argmax(gains))
+        thresholds, parts = _partition(positions[parent], bins)
+        sizes += map(len, parts)
+        bodies = [(Comment(f"{len(p):,} rows"), _assign(child, p, own_atoms)) for p in parts]
+        tests = _tests(attributes[parent], thresholds)
+        block += (If(tuple(zip(tests, bodies, strict=False)), bodies[-1]),)
+    columns = tuple(
+        replace(attribute.column, kind="number")
+        if not attribute.coded and not set(attribute.levels) <= atoms.get(attribute.variable, set())
+        else attribute.column
+        for attribute in attributes
+    )
+    return Population((*block, *grouping.marks()), columns, (), (*warn_of_small_parts(sizes),))
+
+
+def _positions(attribute: Attribute) -> np.ndarray:
+    if attribute.is_text:
+        return np.where(attribute.missing, np.nan, attribute.codes)
+    return attribute.values()
+
+
+def _bin_evenly(positions: np.ndarray) -> np.ndarray:
+    """Bins of equal width over the column's range, and one more for a missing value."""
+    known = ~np.isnan(positions)
+    bins = np.full(len(positions), BINS)
+    if known.any():
+        edges = np.linspace(positions[known].min(), positions[known].max(), BINS + 1)
+        bins[known] = edges[1:-1].searchsorted(positions[known], "right")
+    return bins
+
+
+def _entropy(counts: np.ndarray) -> np.ndarray:
+    """In bits, along the last axis."""
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    return entr(shares).sum(axis=-1) / np.log(2)
+
+
+def _cuts(parent: np.ndarray, total: int) -> tuple[np.ndarray, np.ndarray, float]:
+    """The candidate thresholds, how many each row is above, and the fewest rows that a side needs.
+
+    A missing value is above them all, since it fails every `<=`.
+    """
+    known = parent[~np.isnan(parent)]
+    thresholds = known.mean() + known.std() * DEVIATIONS if len(known) else np.empty(0)
+    return thresholds, thresholds.searchsorted(parent).astype(np.uint8), MIN_SHARE * total
+
+
+def _best_split(
+    thresholds: np.ndarray, above: np.ndarray, min_rows: float, bins: np.ndarray
+) -> _Split | None:
+    shape = (len(thresholds) + 1, BINS + 1)
+    table = np.bincount(above * np.intp(shape[1]) + bins, minlength=shape[0] * shape[1])
+    below = np.cumsum(table.reshape(shape), axis=0)
+    left, whole = below[:-1], below[-1]
+    sizes = left.sum(axis=1)
+    after = (sizes * _entropy(left) + (len(bins) - sizes) * _entropy(whole - left)) / len(bins)
+    gains = np.where(np.minimum(sizes, len(bins) - sizes) >= min_rows, _entropy(whole) - after, 0)
+    if gains.max(initial=0) <= MIN_GAIN:
+        return None
+    return _Split(float(gains.max()), float(thresholds[gains.argmax()]))
+
+
+def _partition(parent: np.ndarray, bins: np.ndarray) -> tuple[list[float], list[np.ndarray]]:
+    """Split the part of highest entropy until that gains too little. Both lists are in order."""
+    thresholds: list[float] = []
+    parts = [np.arange(len(bins))]
+    for _ in range(MAX_SPLITS):
+        index = int(np.argmax([_entropy(np.bincount(bins[part])) for part in parts]))
+        part = parts[index]
+        split = _best_split(*_cuts(parent[part], len(bins)), bins[part])
+        if split is None:
+            break
+        left = parent[part] <= split.threshold
+        parts[index : index + 1] = [part[left], part[~left]]
+        thresholds.insert(index, split.threshold)
+    return thresholds, parts
+
+
+def _tests(parent: Attribute, thresholds: Sequence[float]) -> list[Expression]:
+    variable = Variable(parent.variable)
+    if not parent.is_text:
+        return [Compare("<=", variable, Constant(threshold)) for threshold in thresholds]
+    stops = [int(threshold) + 1 for threshold in thresholds]
+    return [Member(variable, tuple(run)) for run in np.split(parent.levels, stops)[:-1]]
+
+
+def _assign(attribute: Attribute, members: np.ndarray, atoms: Collection[float]) -> Assign:
+    """Frequencies for categories and for numbers that a condition picks, and else a density."""
+    values, counts = tally(attribute, members)
+    spread = np.zeros(len(values), dtype=bool)
+    if not attribute.coded:
+        spread = candidates_to_spread(values, atoms)
+        spread &= spread.sum() > 1
+    return Assign(attribute.variable, combine(values, counts, spread, _fit_density))
+
+
+def _fit_density(values: np.ndarray) -> Density:
+    """The closest of a Gaussian and the histograms of one to five cells of equal width."""
+    candidates: list[Density] = []
+    for cells in range(1, MAX_CELLS + 1):
+        edges = np.unique(np.linspace(values[0], values[-1], cells + 1))
+        shares = np.histogram(values, edges)[0] / len(values)
+        steps = zip(edges.tolist(), edges[1:].tolist(), shares.tolist(), strict=False)
+        candidates.append(Step(tuple(step for step in steps if step[2] > 0)))
+    return closest(values, [*candidates, fit_gaussian(values)])

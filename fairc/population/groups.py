@@ -1,0 +1,286 @@
+"""The groups that `sensitive` and `qualified` make of the rows, and the marks that name them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairc.errors import FaircError
+from fairc.inputs.spelling import listing, suggest
+from fairc.ir.header import GroupCount
+from fairc.ir.nodes import (
+    Block,
+    Compare,
+    Constant,
+    Expression,
+    Group,
+    IsMissing,
+    Mark,
+    Not,
+    Reference,
+    Variable,
+)
+from fairc.ir.parser import parse_condition
+from fairc.ir.printer import render_expression
+from fairc.ir.walk import variables
+from fairc.population.conditions import check_condition, read_condition
+from fairc.population.logic import all_of, any_of, is_plain, opposite, replace_tests, tests
+from fairc.population.rows import FEW_VALUES, Attribute, Rows
+
+MISSING_GROUP = "(missing)"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Grouping:
+    """Row i is in `groups[membership[i]]`. No value of the columns satisfies two groups.
+
+    When `one_sided`, the groups are a condition, its opposite, and any rows with a missing value.
+    """
+
+    groups: tuple[Group, ...]
+    membership: np.ndarray
+    qualified: Expression | None
+    is_qualified: np.ndarray
+    reference: str | None = None
+    one_sided: bool = False
+
+    @property
+    def conditions(self) -> list[Expression]:
+        conditions = [group.condition for group in self.groups]
+        return conditions if self.qualified is None else [*conditions, self.qualified]
+
+    @property
+    def variables(self) -> set[str]:
+        return {name for condition in self.conditions for name in variables(condition)}
+
+    def with_tests(self, change: Callable[[Expression], Expression]) -> Grouping:
+        """The same groups, with each test in their conditions replaced by an equivalent."""
+        groups = [replace(g, condition=replace_tests(g.condition, change)) for g in self.groups]
+        qualified = None if self.qualified is None else replace_tests(self.qualified, change)
+        return replace(self, groups=tuple(groups), qualified=qualified)
+
+    def marks(self) -> Block:
+        """The statements that end `popModel`."""
+        required = [] if self.qualified is None else [self.qualified]
+        marks: Block = self.groups
+        if self.one_sided:
+            marks = (Mark("sensitiveAttribute", self.groups[0].condition),)
+            required += [opposite(group.condition) for group in self.groups[2:]]
+        if self.reference is not None:
+            marks += (Reference(self.reference),)
+        return (*marks, Mark("qualified", all_of(required))) if required else marks
+
+    def warnings(self) -> list[str]:
+        """What a one-sided program can't show, since it has no mark for rows that it leaves out."""
+        left_out = int((self.membership == 2).sum()) if self.one_sided else 0
+        if not left_out:
+            return []
+        rows = "1 row" if left_out == 1 else f"{left_out:,} rows"
+        return [
+            f"the verdict leaves out {rows} where {render_expression(self.groups[2].condition)}"
+        ]
+
+    def count(self, favoured: np.ndarray) -> tuple[GroupCount, ...]:
+        """Each group's qualified rows, and how many of them are among the favoured."""
+        rows, hits = (
+            np.bincount(self.membership[chosen], minlength=len(self.groups)).tolist()
+            for chosen in (self.is_qualified, self.is_qualified & favoured)
+        )
+        return tuple(map(GroupCount, [group.name for group in self.groups], rows, hits))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Factor:
+    """The sides that one column or condition makes, and the variables that leave a row on none."""
+
+    sides: list[Group]
+    side_of_row: np.ndarray
+    incomplete: list[str]
+
+
+def find_groups(
+    rows: Rows,
+    sensitive: str | int | Sequence[str | int],
+    *,
+    qualified: str | None = None,
+    reference: object = None,
+    min_group: int = 10,
+    one_sided: bool = False,
+) -> Grouping:
+    """Group the rows. Several `sensitive` entries make a group of each combination with rows."""
+    entries = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
+    if not entries:
+        raise FaircError("--sensitive: name a column or give a condition")
+    conditions = list(dict.fromkeys(read_condition(e, rows, "--sensitive") for e in entries))
+    if one_sided:
+        _check_one_sided(conditions, rows, reference)
+    factors = [
+        _by_value(rows[condition.name], rows)
+        if isinstance(condition, Variable)
+        else _by_condition(condition, rows)
+        for condition in conditions
+    ]
+    groups, membership = _intersect(factors, rows)
+    requirement, is_qualified = _qualify(qualified, rows)
+
+    sizes = np.bincount(membership, minlength=len(groups))
+    qualified_sizes = np.bincount(membership[is_qualified], minlength=len(groups))
+    for index, group in enumerate(groups):
+        if group.excluded is None and sizes[index] < min_group:
+            groups[index] = replace(group, excluded=f"under {min_group} rows")
+        elif group.excluded is None and not qualified_sizes[index]:
+            groups[index] = replace(group, excluded="no qualified members")
+    _check_two_remain(groups, entries, rows)
+    best = None if reference is None else _find_reference(reference, groups)
+    return Grouping(tuple(groups), membership, requirement, is_qualified, best, one_sided)
+
+
+def _by_value(attribute: Attribute, rows: Rows) -> _Factor:
+    name, levels = attribute.variable, attribute.levels.tolist()
+    if not attribute.is_text and len(levels) > FEW_VALUES:
+        middle = np.sort(attribute.values()[~attribute.missing])
+        example = Compare("<=", Variable(name), Constant(float(middle[(len(middle) - 1) // 2])))
+        raise FaircError(
+            f"--sensitive: column {name!r} of {rows.source} has {len(levels):,} different numbers,"
+            f" too many to be groups; give a condition, such as '{render_expression(example)}'"
+        )
+    sides = [
+        Group(_name_value(level, attribute), Compare("==", Variable(name), Constant(level)))
+        for level in levels
+    ]
+    return _Factor(sides, attribute.codes, [name] if attribute.missing.any() else [])
+
+
+def _name_value(level: float | str, attribute: Attribute) -> str:
+    if isinstance(level, str):
+        return level if level.strip() and level.isprintable() else repr(level)
+    return (
+        str(bool(level)) if attribute.column.kind == "boolean" else repr(level).removesuffix(".0")
+    )
+
+
+def _by_condition(condition: Expression, rows: Rows) -> _Factor:
+    # A condition that asks whether a column is missing has said where those rows belong.
+    asked = {name for t in tests(condition) if isinstance(t, IsMissing) for name in variables(t)}
+    incomplete = [n for n in variables(condition) if n not in asked and rows[n].missing.any()]
+    complete = np.ones(rows.size, dtype=bool)
+    for name in incomplete:
+        complete &= ~rows[name].missing
+    inside = rows.satisfy(condition)
+    text = render_expression(condition)
+    if not inside[complete].any() or inside[complete].all():
+        extent = "every" if inside[complete].any() else "no"
+        raise FaircError(
+            f"--sensitive: {text} holds for {extent} row of {rows.source}, so a group is empty"
+        )
+    other = opposite(condition)
+    # `a / b > 1` and `a / b <= 1` are both false where b is 0.
+    if not np.array_equal(rows.satisfy(other)[complete], ~inside[complete]):
+        other = Not(condition)
+    guards = [IsMissing(Variable(name), negated=True) for name in incomplete]
+    sides = [
+        Group(text, all_of([condition, *guards])),
+        Group(
+            render_expression(other),
+            all_of([other if is_plain(condition) else Not(condition), *guards]),
+        ),
+    ]
+    return _Factor(sides, (~inside).astype(np.int32), incomplete)
+
+
+def _intersect(factors: Sequence[_Factor], rows: Rows) -> tuple[list[Group], np.ndarray]:
+    incomplete = list(dict.fromkeys(name for factor in factors for name in factor.incomplete))
+    complete = np.ones(rows.size, dtype=bool)
+    for name in incomplete:
+        complete &= ~rows[name].missing
+    members = np.flatnonzero(complete)
+    combination = first = np.zeros(len(members), dtype=np.intp)
+    for factor in factors:
+        key = combination * len(factor.sides) + factor.side_of_row[members]
+        _, first, combination = np.unique(key, return_index=True, return_inverse=True)
+
+    groups = []
+    for row in members[first]:
+        sides = [factor.sides[factor.side_of_row[row]] for factor in factors]
+        name = " & ".join(side.name for side in sides)
+        groups.append(Group(name, all_of(side.condition for side in sides)))
+    membership = np.full(rows.size, len(groups))
+    membership[members] = combination
+    if incomplete:
+        absent = any_of(IsMissing(Variable(name)) for name in incomplete)
+        groups.append(Group(MISSING_GROUP, absent, excluded="missing value"))
+    return _name_apart(groups), membership
+
+
+def _name_apart(groups: Sequence[Group]) -> list[Group]:
+    named: dict[str, Group] = {}
+    for group in groups:
+        name, copy = group.name, 1
+        while name in named:
+            copy += 1
+            name = f"{group.name} ({copy})"
+        named[name] = replace(group, name=name)
+    return list(named.values())
+
+
+def _qualify(text: str | None, rows: Rows) -> tuple[Expression | None, np.ndarray]:
+    if text is None:
+        return None, np.ones(rows.size, dtype=bool)
+    condition = read_condition(text, rows, "--qualified")
+    check_condition(condition, rows, "--qualified")
+    is_qualified = rows.satisfy(condition)
+    if not is_qualified.any():
+        raise FaircError(
+            f"--qualified: {render_expression(condition)} holds for no row of {rows.source}"
+        )
+    return condition, is_qualified
+
+
+def _check_one_sided(conditions: Sequence[Expression], rows: Rows, reference: object) -> None:
+    if reference is not None:
+        raise FaircError("--one-sided compares a condition with its opposite; drop --reference")
+    if len(conditions) > 1:
+        raise FaircError("--one-sided takes one --sensitive condition; join several with `and`")
+    if isinstance(column := conditions[0], Variable):
+        value = next(iter(rows[column.name].levels.tolist()), 0.0)
+        raise FaircError(
+            f"--one-sided needs a condition that picks one group from column {column.name!r},"
+            f" such as '{render_expression(Compare('==', column, Constant(value)))}'"
+        )
+
+
+def _check_two_remain(groups: Sequence[Group], entries: Sequence[object], rows: Rows) -> None:
+    kept = [group.name for group in groups if group.excluded is None]
+    if len(kept) >= 2:
+        return
+    message = (
+        f"--sensitive: {listing(entries)} leaves "
+        + (f"only the group {kept[0]!r}" if kept else "no group")
+        + f" in {rows.source}, and a ratio needs two"
+    )
+    if left_out := [group for group in groups if group.excluded is not None]:
+        message += f"; {left_out[0].name!r} is left out ({left_out[0].excluded})"
+        if len(left_out) > 1:
+            message += f", like {len(left_out) - 1:,} more"
+        if any(str(group.excluded).startswith("under") for group in left_out):
+            message += "; a lower --min-group keeps small groups"
+    raise FaircError(message)
+
+
+def _find_reference(reference: object, groups: Sequence[Group]) -> str:
+    named = {group.name: group for group in groups}
+    name = str(reference)
+    if name not in named:
+        try:
+            name = render_expression(parse_condition(name, "--reference"))
+        except FaircError:
+            name = str(reference)
+    if name not in named:
+        raise FaircError(
+            f"--reference: there is no group {str(reference)!r}; {suggest(reference, named)}"
+        )
+    if why := named[name].excluded:
+        raise FaircError(f"--reference: the group {name!r} takes no part in the verdict ({why})")
+    return name

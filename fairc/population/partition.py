@@ -1,0 +1,160 @@
+"""The binned-entropy partition: split the rows until the columns are independent in each part."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairc.population.binning import bin_rows
+from fairc.population.rows import Attribute
+
+MIN_ROWS = 30
+MAX_PARTS = 256
+# A wide table gets fewer parts, since the program has a draw for each column in each part.
+MAX_DRAWS = 32_768
+# The cost of choosing a split is rows × columns², so both are capped.
+MAX_SCORED_ROWS = 16_384
+MAX_SCORED_COLUMNS = 48
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Part:
+    """Some rows, the variables that were split on to reach them, and how much their fit matters."""
+
+    members: np.ndarray
+    split_on: tuple[str, ...]
+    importance: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Split:
+    gain: float
+    column: int
+    left_bins: np.ndarray
+
+
+def partition(strata: Sequence[Part], attributes: Sequence[Attribute]) -> list[Part]:
+    """Refine the strata, best split first. A stratum's parts stay together, in order."""
+    budget = max(min(MAX_PARTS, MAX_DRAWS // len(attributes)), len(strata))
+    scored, bins = _most_dependent(attributes)
+    is_text = [attribute.is_text for attribute in scored]
+    parts: dict[tuple[int, ...], Part] = {}
+    queue: list[tuple[float, tuple[int, ...], _Split]] = []
+
+    def add(path: tuple[int, ...], part: Part) -> None:
+        parts[path] = part
+        if len(parts) < budget and (split := _best_split(bins, part.members, is_text)):
+            heapq.heappush(queue, (-split.gain * part.importance, path, split))
+
+    for index, stratum in enumerate(strata):
+        add((index,), stratum)
+    while queue and len(parts) < budget:
+        _, path, split = heapq.heappop(queue)
+        part = parts.pop(path)
+        left = np.isin(bins[part.members, split.column], split.left_bins)
+        split_on = tuple(dict.fromkeys([*part.split_on, scored[split.column].variable]))
+        for side, chosen in enumerate((left, ~left)):
+            add((*path, side), Part(part.members[chosen], split_on, part.importance))
+    return [parts[path] for path in sorted(parts)]
+
+
+def _most_dependent(attributes: Sequence[Attribute]) -> tuple[list[Attribute], np.ndarray]:
+    """The attributes that splits are chosen by, and their bins as rows × attributes."""
+    bins = np.column_stack([bin_rows(attribute) for attribute in attributes])
+    if len(attributes) <= MAX_SCORED_COLUMNS:
+        return list(attributes), bins
+    sample = bins[_thin(np.arange(len(bins)), 2048)].astype(np.float64)
+    sample -= sample.mean(axis=0)
+    sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-9)
+    # The fourth power lets one strong correlation outweigh thousands of chance ones.
+    dependence = np.square(np.square(sample.T @ sample)).sum(axis=0)
+    chosen = np.sort(np.argsort(-dependence, kind="stable")[:MAX_SCORED_COLUMNS])
+    return [attributes[index] for index in chosen], np.ascontiguousarray(bins[:, chosen])
+
+
+def _thin(members: np.ndarray, limit: int) -> np.ndarray:
+    """At most `limit` of the rows. A stride would fall in step with a periodic table."""
+    if len(members) <= limit:
+        return members
+    return np.sort(np.random.default_rng(0).choice(members, limit, replace=False))
+
+
+def _best_split(bins: np.ndarray, members: np.ndarray, is_text: Sequence[bool]) -> _Split | None:
+    """The split with the most rows × mutual information, summed over the other columns."""
+    if len(members) < 2 * MIN_ROWS:
+        return None
+    sample = bins[_thin(members, MAX_SCORED_ROWS)]
+    size = len(sample)
+    owner, label, joint = _cross_tabulate(sample)
+    columns = np.unique(owner)
+    if len(columns) < 2:
+        return None
+    totals = joint.diagonal()
+    orders = []
+    for column in columns:
+        own = np.flatnonzero(owner == column)
+        orders.append(own[_similar_together(joint, own)] if is_text[column] else own)
+
+    # A candidate sends a column's first few bins to the left.
+    left = np.concatenate([np.cumsum(joint[order[:-1]], axis=0) for order in orders])
+    sizes = np.concatenate([np.cumsum(totals[order[:-1]]) for order in orders])
+    candidates = [order[:stop] for order in orders for stop in range(1, len(order))]
+    allowed = np.flatnonzero((sizes >= MIN_ROWS) & (size - sizes >= MIN_ROWS))
+    if not len(allowed):
+        return None
+    left, sizes = left[allowed], sizes[allowed]
+    others = owner != np.array([owner[candidates[index][0]] for index in allowed])[:, None]
+
+    counts = np.arange(size + 1)
+    xlogx = counts * np.log(np.maximum(counts, 1))
+    cells = ((xlogx[left] + xlogx[totals - left] - xlogx[totals]) * others).sum(axis=1)
+    gains = cells + (len(columns) - 1) * (xlogx[size] - xlogx[sizes] - xlogx[size - sizes])
+    # Independent columns gain half a χ² variable, with this many degrees of freedom.
+    freedom = others.sum(axis=1) - (len(columns) - 1)
+    gains -= CHANCE * freedom / 2
+    best = int(np.argmax(gains))
+    if gains[best] <= SIG * np.sqrt(freedom[best] / 2):
+        return None
+    chosen = candidates[allowed[best]]
+    return _Split(float(gains[best]) * len(members) / size, int(owner[chosen[0]]), label[chosen])
+
+
+CHANCE = 0
+SIG = 0
+
+
+def _cross_tabulate(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each occupied bin of a column that varies: its column, its label, its rows in each other."""
+    width = int(sample.max()) + 1
+    cells = sample + np.arange(sample.shape[1]) * width
+    counts = np.bincount(cells.ravel(), minlength=sample.shape[1] * width)
+    kept = (counts > 0) & (counts < len(sample))
+    owner, label = np.divmod(np.flatnonzero(kept), width)
+    columns, starts = np.unique(owner, return_index=True)
+    cells = (np.cumsum(kept) - 1)[cells[:, columns]]
+    total = len(owner)
+    joint = np.zeros((total, total), dtype=np.intp)
+    stops = [*starts[1:], total]
+    for index, start in enumerate(starts):
+        pairs = (cells[:, index, None] - start) * total + cells[:, index:]
+        block = np.bincount(pairs.ravel(), minlength=(stops[index] - start) * total)
+        joint[start : stops[index]] = block.reshape(-1, total)
+    return owner, label, np.maximum(joint, joint.T)
+
+
+def _similar_together(joint: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """An order of a text column's bins in which neighbours have similar rows.
+
+    It is the first axis of a correspondence analysis against the other columns.
+    """
+    if len(own) == 2:
+        return np.arange(2)
+    totals = joint.diagonal()
+    expected = np.outer(totals[own], totals) / totals[own].sum()
+    residuals = (joint[own] - expected) / np.sqrt(expected)
+    residuals[:, own] = 0
+    axis = np.linalg.eigh(residuals @ residuals.T)[1][:, -1] / np.sqrt(totals[own])
+    return np.argsort(axis * np.sign(axis[np.argmax(np.abs(axis))]), kind="stable")

@@ -1,0 +1,158 @@
+"""A table's columns as the variables of a program, each coded by its sorted distinct values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fairc.errors import FaircError
+from fairc.inputs.columns import column_names
+from fairc.inputs.tables import Table
+from fairc.ir.header import Column
+from fairc.ir.interpreter import holds
+from fairc.ir.nodes import Expression
+from fairc.ir.walk import variables
+
+FEW_VALUES = 25
+FEW_WHOLE_VALUES = 400
+
+Kind = Literal["number", "integer", "boolean", "text"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Attribute:
+    """A column in which row i holds `levels[codes[i]]`. The code `len(levels)` is missing.
+
+    Nothing lies between the levels of a `coded` attribute, such as a text. A `discrete` one is
+    coded or has few levels, and so is drawn only from them.
+    """
+
+    column: Column
+    levels: np.ndarray
+    codes: np.ndarray
+    coded: bool
+    discrete: bool
+
+    @property
+    def variable(self) -> str:
+        return self.column.variable
+
+    @property
+    def is_text(self) -> bool:
+        return self.column.kind == "text"
+
+    @property
+    def missing(self) -> np.ndarray:
+        return self.codes == len(self.levels)
+
+    @property
+    def domain(self) -> np.ndarray:
+        """The value of each code, as the interpreter holds it."""
+        gap = np.array([None if self.is_text else np.nan], dtype=self.levels.dtype)
+        return np.concatenate([self.levels, gap])
+
+    def values(self, members: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.domain[self.codes[members]]
+
+
+class Rows:
+    """A table whose columns are coded when first asked for, so an unused one can hold anything."""
+
+    def __init__(self, table: Table, categories: Collection[str | int] = ()) -> None:
+        """`categories` names numeric columns whose values are codes, with nothing between them."""
+        self.source = table.source
+        self.size = len(table.frame)
+        self.names = _name_variables(column_names(table))
+        self.variables = {name: variable for variable, name in self.names.items()}
+        self._frame = table.frame
+        self._categories = set(categories)
+        self._attributes: dict[str, Attribute] = {}
+
+    def __getitem__(self, variable: str) -> Attribute:
+        if variable not in self._attributes:
+            self._attributes[variable] = self._encode(variable)
+        return self._attributes[variable]
+
+    def select(self, wanted: Iterable[str]) -> list[Attribute]:
+        """The attributes of these variables, in the table's order."""
+        chosen = set(wanted)
+        return [self[variable] for variable in self.names if variable in chosen]
+
+    def satisfy(self, condition: Expression) -> np.ndarray:
+        """For each row, whether the condition holds."""
+        columns = {variable: self[variable].values() for variable in variables(condition)}
+        return holds(condition, columns, self.size)
+
+    def record(self, name: str, condition: Expression) -> Attribute:
+        """A new attribute, called `name` or nearly that, which is 1 where the condition holds."""
+        variable = fresh_name(name, self.names)
+        codes = self.satisfy(condition).astype(np.int32)
+        column = Column(variable, variable, "boolean")
+        self._attributes[variable] = Attribute(column, np.array([0.0, 1.0]), codes, True, True)
+        return self._attributes[variable]
+
+    def _encode(self, variable: str) -> Attribute:
+        name = self.names[variable]
+        where = f"{self.source}: column {name!r}"
+        try:
+            codes, distinct = pd.factorize(self._frame[name])
+        except TypeError:
+            raise FaircError(f"{where} holds values that are neither numbers nor text") from None
+        levels, kind = _read_levels(np.asarray(distinct), where)
+        levels, ranks = np.unique(levels, return_inverse=True)
+        # pandas codes a missing value as -1, which picks the appended entry.
+        codes = np.append(ranks, len(levels)).astype(np.int32)[codes]
+        whole = kind != "text" and bool(np.all(levels == np.floor(levels)))
+        coded = kind in ("text", "boolean") or name in self._categories
+        discrete = coded or len(levels) <= (FEW_WHOLE_VALUES if whole else FEW_VALUES)
+        if kind == "integer" and not discrete:
+            kind = "number"
+        return Attribute(Column(name, variable, kind), levels, codes, coded, discrete)
+
+
+def fresh_name(name: str, taken: Container[str]) -> str:
+    """`name`, with as many underscores after it as keep it out of `taken`."""
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _read_levels(distinct: np.ndarray, where: str) -> tuple[np.ndarray, Kind]:
+    inferred = pd.api.types.infer_dtype(distinct) if len(distinct) else "floating"
+    if inferred == "string":
+        return np.array([str(level) for level in distinct], dtype=object), "text"
+    kinds: dict[str, Kind] = {
+        "boolean": "boolean",
+        "integer": "integer",
+        "floating": "number",
+        "mixed-integer-float": "number",
+        "decimal": "number",
+    }
+    if inferred not in kinds:
+        held = "values of several types" if inferred.startswith("mixed") else f"{inferred} values"
+        raise FaircError(f"{where} holds {held}; convert it to numbers or to text")
+    levels = distinct.astype(np.float64)
+    if not np.isfinite(levels).all():
+        raise FaircError(f"{where} holds an infinite value; make it a number or leave it empty")
+    return levels + 0.0, kinds[inferred]  # Adding zero turns -0.0 into 0.0.
+
+
+def _name_variables(names: list[str | int]) -> dict[str, str | int]:
+    """Each column under its own name, unless backticks couldn't hold that."""
+    taken = {name for name in names if isinstance(name, str)}
+    named: dict[str, str | int] = {}
+    for name in names:
+        if isinstance(name, int):
+            variable = f"x{name}"
+        else:
+            printable = "".join(letter if letter.isprintable() else "_" for letter in name)
+            variable = printable.replace("`", "_") or "unnamed"
+        if variable != name:
+            variable = fresh_name(variable, taken)
+            taken.add(variable)
+        named[variable] = name
+    return named
