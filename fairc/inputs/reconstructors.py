@@ -107,7 +107,7 @@ def random_state(*_generator: object) -> Pending:
     def finish(state: dict[str, Any]) -> np.random.RandomState:
         require(0 <= state["state"]["pos"] <= len(state["state"]["key"]) == 624, "random state")
         random = np.random.RandomState(0)
-        random.set_state(state)  # type: ignore[arg-type]
+        random.set_state(state)
         return random
 
     return Pending(finish)

@@ -64,8 +64,7 @@ class Matrix:
     @property
     def precision(self) -> type[np.floating]:
         """The type that scikit-learn computes in when it is given this matrix."""
-        kinds = {np.dtype(np.float16): np.float16, np.dtype(np.float32): np.float32}
-        return kinds.get(self.dtype, np.float64)
+        return self.dtype.type if self.dtype in (np.float16, np.float32) else np.float64
 
 
 def raw(column: Column) -> Monotone:

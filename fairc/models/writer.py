@@ -38,7 +38,7 @@ class Writer:
         self._definitions: list[tuple[Assign, frozenset[str]]] = []
 
     def fresh(self, suggestion: str) -> str:
-        stem = re.sub(r"[^A-Za-z0-9_]+", "_", suggestion)
+        stem = re.sub(r"\W+", "_", suggestion)
         if stem[0].isdigit():
             stem = f"x{stem}"
         name, number = stem, 1
