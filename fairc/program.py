@@ -80,7 +80,11 @@ class Program:
             if not isinstance(value, Integral) or value < 0:
                 raise FaircError(f"sample: {name} is {value!r}. Give a whole number, 0 or more.")
         variables = interpreter.draw(self.code, int(n), np.random.default_rng(seed))
-        shown = self._inputs if self.header.edited else self.header.columns or self._inputs
+        shown = self.header.columns or self._inputs
+        if self.header.edited:
+            # An edit may have given F a new input, which `predict` will ask for.
+            read = {v for e in walk.expressions(self.code.decision) for v in walk.variables(e)}
+            shown += tuple(c for c in self._inputs[len(shown) :] if c.variable in read)
         return to_frame(variables, [c for c in shown if c.variable in variables], int(n))
 
     @cached_property

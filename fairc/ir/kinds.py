@@ -18,7 +18,7 @@ class Kind(Enum):
 
 
 _Inferred: TypeAlias = Kind | str | None
-"""A kind, the name of a variable whose kind is still open, or None for `missing`, which fits any."""
+"""A kind, the name of a variable whose kind is still open, or None for `missing`."""
 
 
 class KindError(Exception):

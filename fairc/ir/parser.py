@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from fairc.errors import FaircError
@@ -14,6 +17,20 @@ from fairc.ir.parameters import USAGE
 from fairc.ir.source import HEADER_PREFIX, Line, LineError, Source
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nodes form no cycles, and searching them for some triples the time to read a forest."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def parse(text: str, source: str = "<program>") -> n.Code:
     """Parse and check a whole program. `source` names it in errors."""
     file = Source(text, source)
@@ -85,8 +102,9 @@ class _Blocks:
     def add(self, line: Line) -> None:
         number, indent, code, comments = line
         if not code:
-            if self.definitions or not comments[0].startswith(HEADER_PREFIX):
-                self.comments.append((indent, n.Comment(read_comment(comments[0]))))
+            for text in comments:
+                if self.definitions or not text.startswith(HEADER_PREFIX):
+                    self.comments.append((indent, n.Comment(read_comment(text))))
             return
         clause, levels = self.clauses.get(code) or self._parse(code)
         opener, condition, body = clause
@@ -130,7 +148,7 @@ class _Blocks:
         """The clause, and how many levels deeper than its line it reaches."""
         clause = grammar.parse_line(code)
         levels = 0 if clause.condition is None else walk.depth(clause.condition)
-        for expression in _expressions(clause.body or ()):
+        for expression in walk.expressions(clause.body or ()):
             levels = max(levels, walk.depth(expression) + (clause.opener in ("if", "elif", "else")))
         self.clauses[code] = clause, levels
         return clause, levels
@@ -219,22 +237,11 @@ class _Blocks:
         return self.file.error_in(line, LineError(error.message, offset))
 
 
-def _expressions(body: n.Block) -> list[n.Expression]:
-    found = []
-    for statement in body:
-        if isinstance(statement, n.Mark | n.Group):
-            found.append(statement.condition)
-        elif isinstance(statement, n.Assign | n.Return) and statement.value is not None:
-            found.append(statement.value)
-    return found
-
-
 def _find(code: str, clause: Clause, culprit: n.Expression) -> int:
     """The offset of the culprit's first name, constant or draw, within its line."""
     leaf = next(node for node in walk.subexpressions(culprit) if not walk.children(node))
-    roots = ([] if clause.condition is None else [clause.condition]) + _expressions(
-        clause.body or ()
-    )
+    roots = [] if clause.condition is None else [clause.condition]
+    roots += walk.expressions(clause.body or ())
     earlier = set()
     for node in (node for root in roots for node in walk.subexpressions(root)):
         if node is leaf:

@@ -79,3 +79,14 @@ def statements(block: n.Block) -> Iterator[n.Statement]:
                 break
         else:
             stack.pop()
+
+
+def expressions(block: n.Block) -> Iterator[n.Expression]:
+    """The whole expressions of every statement. An `If`'s conditions come before its bodies."""
+    for statement in statements(block):
+        if isinstance(statement, n.If):
+            yield from (condition for condition, _ in statement.arms)
+        elif isinstance(statement, n.Mark | n.Group):
+            yield statement.condition
+        elif isinstance(statement, n.Assign | n.Return) and statement.value is not None:
+            yield statement.value
