@@ -100,7 +100,7 @@ def _is_text(expression: Expression, rows: Rows, flag: str) -> bool:
         case Variable(name):
             return rows[name].is_text
         case Draw():
-            raise FaircError(f"{flag}: a condition on the rows can't draw from a distribution")
+            return False
         case Compare("==" | "!=", left, right):
             _check_equality(left, right, rows, flag)
             _check_equality(right, left, rows, flag)
@@ -132,12 +132,6 @@ def _is_text(expression: Expression, rows: Rows, flag: str) -> bool:
 
 
 def _check_equality(left: Expression, right: Expression, rows: Rows, flag: str) -> None:
-    if right == Constant(None):
-        raise FaircError(
-            f"{flag}: nothing equals missing; write {render_expression(IsMissing(left))}"
-        )
-    if left == Constant(None):
-        return
     if _is_text(left, rows, flag) != _is_text(right, rows, flag):
         text, number = (left, right) if _is_text(left, rows, flag) else (right, left)
         raise FaircError(

@@ -17,7 +17,7 @@ ATOM_SHARE = 0.05
 ATOM_ROWS = 3
 MAX_CELLS = 48
 # A step fit gains cells until it is within this many standard errors of the rows everywhere.
-TOLERANCE = 1.0
+TOLERANCE = 1.5
 # More rows than this buy no more cells.
 TRUSTED_ROWS = 4096
 KNOT_CANDIDATES = 512
@@ -44,9 +44,7 @@ def fit_closely(
 def tally(attribute: Attribute, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows' distinct values in order, with missing last, and how many rows hold each."""
     codes, counts = np.unique(attribute.codes[members], return_counts=True)
-    known = codes[codes < len(attribute.levels)]
-    gap = [None if attribute.is_text else np.nan] * (len(codes) - len(known))
-    return np.append(attribute.levels[known], np.array(gap, attribute.levels.dtype)), counts
+    return attribute.decode(codes), counts
 
 
 def candidates_to_spread(numbers: np.ndarray, atoms: Collection[float]) -> np.ndarray:

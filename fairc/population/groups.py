@@ -179,13 +179,12 @@ def _by_condition(condition: Expression, rows: Rows) -> _Factor:
     # `a / b > 1` and `a / b <= 1` are both false where b is 0.
     if not np.array_equal(rows.satisfy(other)[complete], ~inside[complete]):
         other = Not(condition)
+    # The flipped form of any other test would be a second test for the population to settle.
+    mark = other if is_plain(condition) or isinstance(condition, Not) else Not(condition)
     guards = [IsMissing(Variable(name), negated=True) for name in incomplete]
     sides = [
         Group(text, all_of([condition, *guards])),
-        Group(
-            render_expression(other),
-            all_of([other if is_plain(condition) else Not(condition), *guards]),
-        ),
+        Group(render_expression(other), all_of([mark, *guards])),
     ]
     return _Factor(sides, (~inside).astype(np.int32), incomplete)
 

@@ -4,29 +4,34 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairc.population.binning import bin_rows
 from fairc.population.rows import Attribute
 
-MIN_ROWS = 30
+# Any less is rounding error.
+MIN_GAIN = 1e-6
 MAX_PARTS = 256
 # A wide table gets fewer parts, since the program has a draw for each column in each part.
 MAX_DRAWS = 32_768
 # The cost of choosing a split is rows × columns², so both are capped.
-MAX_SCORED_ROWS = 16_384
+MAX_SCORED_ROWS = 4096
 MAX_SCORED_COLUMNS = 48
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Part:
-    """Some rows, the variables that were split on to reach them, and how much their fit matters."""
+    """Some rows, and the variables that were split on to reach them.
+
+    A further split's gain is scaled by `importance`, and it leaves `min_rows` on each side.
+    """
 
     members: np.ndarray
     split_on: tuple[str, ...]
     importance: float
+    min_rows: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,7 +51,7 @@ def partition(strata: Sequence[Part], attributes: Sequence[Attribute]) -> list[P
 
     def add(path: tuple[int, ...], part: Part) -> None:
         parts[path] = part
-        if len(parts) < budget and (split := _best_split(bins, part.members, is_text)):
+        if len(parts) < budget and (split := _best_split(bins, part, is_text)):
             heapq.heappush(queue, (-split.gain * part.importance, path, split))
 
     for index, stratum in enumerate(strata):
@@ -57,7 +62,7 @@ def partition(strata: Sequence[Part], attributes: Sequence[Attribute]) -> list[P
         left = np.isin(bins[part.members, split.column], split.left_bins)
         split_on = tuple(dict.fromkeys([*part.split_on, scored[split.column].variable]))
         for side, chosen in enumerate((left, ~left)):
-            add((*path, side), Part(part.members[chosen], split_on, part.importance))
+            add((*path, side), replace(part, members=part.members[chosen], split_on=split_on))
     return [parts[path] for path in sorted(parts)]
 
 
@@ -82,9 +87,10 @@ def _thin(members: np.ndarray, limit: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(members, limit, replace=False))
 
 
-def _best_split(bins: np.ndarray, members: np.ndarray, is_text: Sequence[bool]) -> _Split | None:
+def _best_split(bins: np.ndarray, part: Part, is_text: Sequence[bool]) -> _Split | None:
     """The split with the most rows × mutual information, summed over the other columns."""
-    if len(members) < 2 * MIN_ROWS:
+    members = part.members
+    if len(members) < 2 * part.min_rows:
         return None
     sample = bins[_thin(members, MAX_SCORED_ROWS)]
     size = len(sample)
@@ -102,7 +108,7 @@ def _best_split(bins: np.ndarray, members: np.ndarray, is_text: Sequence[bool]) 
     left = np.concatenate([np.cumsum(joint[order[:-1]], axis=0) for order in orders])
     sizes = np.concatenate([np.cumsum(totals[order[:-1]]) for order in orders])
     candidates = [order[:stop] for order in orders for stop in range(1, len(order))]
-    allowed = np.flatnonzero((sizes >= MIN_ROWS) & (size - sizes >= MIN_ROWS))
+    allowed = np.flatnonzero((sizes >= part.min_rows) & (size - sizes >= part.min_rows))
     if not len(allowed):
         return None
     left, sizes = left[allowed], sizes[allowed]
@@ -112,18 +118,11 @@ def _best_split(bins: np.ndarray, members: np.ndarray, is_text: Sequence[bool]) 
     xlogx = counts * np.log(np.maximum(counts, 1))
     cells = ((xlogx[left] + xlogx[totals - left] - xlogx[totals]) * others).sum(axis=1)
     gains = cells + (len(columns) - 1) * (xlogx[size] - xlogx[sizes] - xlogx[size - sizes])
-    # Independent columns gain half a χ² variable, with this many degrees of freedom.
-    freedom = others.sum(axis=1) - (len(columns) - 1)
-    gains -= CHANCE * freedom / 2
     best = int(np.argmax(gains))
-    if gains[best] <= SIG * np.sqrt(freedom[best] / 2):
+    if gains[best] <= MIN_GAIN:
         return None
     chosen = candidates[allowed[best]]
     return _Split(float(gains[best]) * len(members) / size, int(owner[chosen[0]]), label[chosen])
-
-
-CHANCE = 0
-SIG = 0
 
 
 def _cross_tabulate(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -49,14 +49,15 @@ class Attribute:
     def missing(self) -> np.ndarray:
         return self.codes == len(self.levels)
 
-    @property
-    def domain(self) -> np.ndarray:
-        """The value of each code, as the interpreter holds it."""
-        gap = np.array([None if self.is_text else np.nan], dtype=self.levels.dtype)
-        return np.concatenate([self.levels, gap])
-
     def values(self, members: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return self.domain[self.codes[members]]
+        return self.decode(self.codes[members])
+
+    def decode(self, codes: np.ndarray) -> np.ndarray:
+        """The codes' values, as the interpreter holds them."""
+        values = np.full(len(codes), None if self.is_text else np.nan, dtype=self.levels.dtype)
+        known = codes < len(self.levels)
+        values[known] = self.levels[codes[known]]
+        return values
 
 
 class Rows:
@@ -99,12 +100,12 @@ class Rows:
         name = self.names[variable]
         where = f"{self.source}: column {name!r}"
         try:
-            codes, distinct = pd.factorize(self._frame[name])
+            codes, distinct = _factorize(self._frame[name])
         except TypeError:
             raise FaircError(f"{where} holds values that are neither numbers nor text") from None
-        levels, kind = _read_levels(np.asarray(distinct), where)
+        levels, kind = _read_levels(distinct, where)
         levels, ranks = np.unique(levels, return_inverse=True)
-        # pandas codes a missing value as -1, which picks the appended entry.
+        # A missing value's -1 picks the appended entry.
         codes = np.append(ranks, len(levels)).astype(np.int32)[codes]
         whole = kind != "text" and bool(np.all(levels == np.floor(levels)))
         coded = kind in ("text", "boolean") or name in self._categories
@@ -119,6 +120,16 @@ def fresh_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def _factorize(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's index among some values, which may repeat, or -1 where it is missing."""
+    if series.dtype in (np.float32, np.float64):
+        # Hashing a million different floats costs more than the sort that follows.
+        known = series.notna().to_numpy()
+        return np.where(known, np.cumsum(known) - 1, -1), series.to_numpy()[known]
+    codes, distinct = pd.factorize(series)
+    return codes, np.asarray(distinct)
 
 
 def _read_levels(distinct: np.ndarray, where: str) -> tuple[np.ndarray, Kind]:

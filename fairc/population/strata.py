@@ -6,14 +6,14 @@ that has one answer on the rows has that answer on every draw.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fairc.ir.interpreter import holds
 from fairc.ir.nodes import And, Expression, Not, Or
 from fairc.ir.walk import variables
+from fairc.population.fitted import REVEALING_ROWS
 from fairc.population.groups import Grouping
 from fairc.population.partition import Part
 from fairc.population.rows import Rows
@@ -21,6 +21,9 @@ from fairc.population.rows import Rows
 # Rows outside the verdict still deserve some parts, since other analyses draw them.
 BYSTANDER = 0.05
 MAX_RUNS = 16
+MIN_ROWS = 30
+# A small group gets smaller parts, or it would keep no link between its columns.
+MIN_SHARE_OF_GROUP = 1 / 8
 
 
 def stratify(rows: Rows, grouping: Grouping, recorded: Sequence[Expression] = ()) -> list[Part]:
@@ -28,17 +31,6 @@ def stratify(rows: Rows, grouping: Grouping, recorded: Sequence[Expression] = ()
 
     `recorded` holds the tests that were replaced by a variable to make them so.
     """
-
-    @cache
-    def truth_by_code(test: Expression) -> tuple[np.ndarray, np.ndarray]:
-        (name,) = variables(test)
-        domain = rows[name].domain
-        return holds(test, {name: domain}, len(domain)), rows[name].codes
-
-    def truth(test: Expression, members: np.ndarray) -> np.ndarray:
-        answers, codes = truth_by_code(test)
-        return answers[codes[members]]
-
     strata = []
     runs = _runs(rows, recorded)
     for group, everyone in zip(grouping.groups, split_by(grouping.membership), strict=True):
@@ -46,17 +38,18 @@ def stratify(rows: Rows, grouping: Grouping, recorded: Sequence[Expression] = ()
         named = tuple(name for c in conditions for name in variables(c))
         # An error in a rate is an error per qualified member, whatever the size of the group.
         importance = 1 / max(int(grouping.is_qualified[everyone].sum()), 1)
+        min_rows = int(np.clip(len(everyone) * MIN_SHARE_OF_GROUP, REVEALING_ROWS, MIN_ROWS))
         pending = [everyone[chosen] for chosen in reversed(split_by(runs[everyone]))]
         while pending:
             members = pending.pop()
-            answers = (_settle(condition, members, rows, truth) for condition in conditions)
+            answers = (_settle(condition, members, rows) for condition in conditions)
             sides = next((answer for answer in answers if not isinstance(answer, bool)), None)
             if sides is not None:
                 pending += [members[~sides], members[sides]]
                 continue
             judged = group.excluded is None and grouping.is_qualified[members[0]]
             weight = importance if judged else BYSTANDER / rows.size
-            strata.append(Part(members, tuple(dict.fromkeys(named)), weight))
+            strata.append(Part(members, tuple(dict.fromkeys(named)), weight, min_rows))
     return strata
 
 
@@ -66,27 +59,22 @@ def split_by(labels: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
-def _settle(
-    condition: Expression,
-    members: np.ndarray,
-    rows: Rows,
-    truth: Callable[[Expression, np.ndarray], np.ndarray],
-) -> bool | np.ndarray:
+def _settle(condition: Expression, members: np.ndarray, rows: Rows) -> bool | np.ndarray:
     """The answer on every draw from these rows or, failing one, the rows' answers to split by."""
     names = variables(condition)
     # Text has nothing between its values, so all the tests of one text column count as one.
     if len(names) > 1 or not rows[names[0]].is_text:
         match condition:
             case Not(operand):
-                answer = _settle(operand, members, rows, truth)
+                answer = _settle(operand, members, rows)
                 return not answer if isinstance(answer, bool) else answer
             case And(operands) | Or(operands):
                 decisive = isinstance(condition, Or)
-                answers = [_settle(operand, members, rows, truth) for operand in operands]
+                answers = [_settle(operand, members, rows) for operand in operands]
                 if any(answer is decisive for answer in answers):
                     return decisive
                 return next((a for a in answers if not isinstance(a, bool)), not decisive)
-    sides = truth(condition, members)
+    sides = holds(condition, {names[0]: rows[names[0]].values(members)}, len(members))
     return bool(sides[0]) if sides.all() or not sides.any() else sides
 
 
@@ -100,13 +88,13 @@ def _runs(rows: Rows, recorded: Sequence[Expression]) -> np.ndarray:
 
 def _stretches(rows: Rows, recorded: Sequence[Expression]) -> Iterator[np.ndarray]:
     for test in recorded:
-        name, *others = variables(test)
-        attribute = rows[name]
-        if others or attribute.discrete:
+        names = variables(test)
+        if len(names) != 1 or rows[names[0]].discrete:
             continue
+        attribute = rows[names[0]]
         levels = attribute.levels
         points = np.union1d(levels, np.linspace(levels[0], levels[-1], 4097))
-        answers = holds(test, {name: points}, len(points))
+        answers = holds(test, {names[0]: points}, len(points))
         run = np.append(0, np.cumsum(answers[1:] != answers[:-1]))
         if run[-1] < MAX_RUNS:
             yield np.append(run[points.searchsorted(levels)], 0)[attribute.codes]

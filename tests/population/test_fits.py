@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairc.ir.distributions import Categorical, Gaussian, Step
+from fairc.ir.nodes import Constant, Draw
+from fairc.population.binning import BINS, bin_rows
+from fairc.population.fits import closest, fit_closely, fit_gaussian
+
+
+@pytest.fixture
+def fit(rows_of):
+    def fit(values, atoms=()):
+        return fit_closely(rows_of(pd.DataFrame({"x": values}))["x"], np.arange(len(values)), atoms)
+
+    return fit
+
+
+def test_one_value_is_a_constant(fit):
+    assert fit(["a", "a"]) == Constant("a")
+    assert fit([np.nan, np.nan]) == Constant(None)
+
+
+def test_categories_and_whole_numbers_keep_their_frequencies(fit):
+    assert fit(["b", None, "a", "b"]) == Draw(Categorical(("a", "b", None), (0.25, 0.5, 0.25)))
+    assert fit(np.arange(200)).distribution.values == tuple(range(200))
+
+
+def test_heavy_atoms_named_atoms_and_missing_values_stand_beside_one_density(fit):
+    values = np.concatenate([np.zeros(100), np.full(20, np.nan), np.arange(80) + 0.5])
+    mixture = fit(values, atoms={7.5}).distribution
+    assert mixture.components[:3] == (0.0, 7.5, None)
+    assert mixture.probabilities == (0.5, 1 / 200, 0.1, 79 / 200)
+    assert mixture.components[3] == Step(((0.5, 79.5, 1.0),))
+
+
+def test_a_long_tail_keeps_its_mass_in_few_cells(fit):
+    values = np.random.default_rng(0).lognormal(0, 1.5, 3000)
+    cells = np.array(fit(values).distribution.cells)
+    assert len(cells) <= 32
+    assert (cells[0, 0], cells[-1, 1]) == (values.min(), values.max())
+    for share in (0.5, 0.1, 0.02):
+        above = (cells[:, 1] - np.quantile(values, 1 - share)) / (cells[:, 1] - cells[:, 0])
+        assert np.clip(above, 0, 1) @ cells[:, 2] == pytest.approx(share, rel=0.15)
+
+
+def test_the_density_at_the_smaller_distance_wins():
+    rng = np.random.default_rng(0)
+    for values, winner in ((rng.normal(size=500), Gaussian), (rng.random(500), Step)):
+        values.sort()
+        low, high = values[0], values[-1]
+        candidates = [fit_gaussian(values, low, high), Step(((low, high, 1.0),))]
+        assert isinstance(closest(values, candidates), winner)
+
+
+def test_a_heavy_atom_has_a_bin_of_its_own(rows_of):
+    values = np.concatenate([np.zeros(500), np.linspace(-1, 3, 500), [np.nan]])
+    bins = bin_rows(rows_of(pd.DataFrame({"x": values}))["x"])
+    assert bins.max() < BINS
+    assert len(set(bins)) > 20
+    np.testing.assert_array_equal(bins == bins[0], values == 0)
+    assert np.all(np.diff(bins[np.argsort(values)].astype(int)) >= 0)
