@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
+from sklearn.base import BaseEstimator
 
 from fairc.errors import FaircError
 from fairc.ir.header import Column
@@ -32,7 +33,7 @@ class Model:
     ) -> None:
         self.estimator = estimator
         self.source = source
-        with self._reporting():
+        with self._reporting(blamed=Exception):
             estimators.require_supported(estimator)
             parts = steps(estimator)
             self.classes: list[Any] = _classes(parts[-1])
@@ -52,7 +53,7 @@ class Model:
 
         `frame` holds exactly the model's input columns, in order.
         """
-        with self._reporting():
+        with self._reporting(blamed=Exception):
             self._require_width(frame.shape[1])
             if len(frame) == 0 or self._favourable_index is None:
                 return np.zeros(len(frame), dtype=bool)
@@ -108,11 +109,11 @@ class Model:
             )
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, blamed: type[Exception] = FaircError) -> Iterator[None]:
         """Silence the estimator's warnings, and name the model in any error.
 
         An estimator from another release, or a damaged one, lacks attributes that this release
-        reads. That is bad input too.
+        reads. That is bad input too, and so is any error of the type `blamed`.
         """
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -120,10 +121,8 @@ class Model:
         except FaircError as error:
             raise FaircError(f"{self.source}: {error}") from error.__cause__
         except Exception as error:
-            lacking = isinstance(error, AttributeError) and isinstance(
-                error.obj, sklearn.base.BaseEstimator
-            )
-            if not (lacking or self._other_version()):
+            lacking = isinstance(error, AttributeError) and isinstance(error.obj, BaseEstimator)
+            if not (lacking or isinstance(error, blamed) or self._other_version()):
                 raise
             raise FaircError(f"{self.source}: {self._failure(error)}") from error
 

@@ -209,6 +209,14 @@ def test_a_model_from_another_release_that_fails_names_both():
         model.favours(TWO)
 
 
+def test_a_damaged_pipeline_gets_one_line():
+    encode = ColumnTransformer([("n", StandardScaler(), [0])])
+    model = make_pipeline(encode, LinearSVC()).fit(TWO, [0, 1])
+    encode._transformer_to_input_indices["n"] = [9]
+    with pytest.raises(FaircError, match=r"^m\.pkl: it fails to run"):
+        Model(model, source="m.pkl")
+
+
 def test_the_manual_lists_exactly_the_supported_estimators():
     manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `([A-Z]\w+)` \|", manual, re.MULTILINE)
