@@ -1,0 +1,39 @@
+"""The `bounds` engine: the most specialised method that fits, then the general one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from fairc.verify.contract import Effort, Rates, Unsupported
+from fairc.verify.convolution import convolution
+from fairc.verify.exact import exact
+from fairc.verify.normal_form import NormalForm
+
+SHARP = 1e-7
+"""Rates this narrow are as good as rounding allows."""
+
+
+def bounds(form: NormalForm, effort: Effort) -> Iterator[Rates]:
+    rates = None
+    refusal = None
+    for method in (exact, convolution, _networks):
+        try:
+            for rates in method(form, effort):  # noqa: UP028 - the last bounds are read below
+                yield rates
+        except Unsupported as reason:
+            refusal = reason
+        if effort.expired() or (rates and (method is exact or is_sharp(rates))):
+            return
+    if refusal and not rates:
+        raise refusal
+
+
+def is_sharp(rates: Rates) -> bool:
+    return bool((rates.high - rates.low <= SHARP * rates.high)[~rates.empty].all())
+
+
+def _networks(form: NormalForm, effort: Effort) -> Iterator[Rates]:
+    # Loading numba takes longer than the other methods take in all.
+    from fairc.verify.networks import networks
+
+    return networks(form, effort)

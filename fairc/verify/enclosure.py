@@ -1,0 +1,84 @@
+"""Interval arithmetic on a function of one source, over many pieces at once."""
+
+from __future__ import annotations
+
+from typing import assert_never
+
+import numpy as np
+
+from fairc.verify import curves
+from fairc.verify.arithmetic import EPSILON, nearest, round_down, round_up
+from fairc.verify.contract import Floats
+from fairc.verify.graph import (
+    Above,
+    Affine,
+    Apply,
+    Branch,
+    Const,
+    Max,
+    Node,
+    Predicate,
+    Source,
+    Times,
+    Within,
+)
+from fairc.verify.pieces import Pieces
+
+_Ends = tuple[Floats, Floats]
+_TINY = 1e-300
+
+
+def enclose(vertices: list[Node | Predicate], pieces: Pieces) -> _Ends:
+    """Bounds on the last vertex over each piece. No piece may reach across a test's cut.
+
+    A predicate's bounds are 0 or 1. An overflow gives an infinite or NaN bound.
+    """
+    known: dict[Node | Predicate, _Ends] = {}
+    with np.errstate(all="ignore"):
+        for vertex in vertices:
+            known[vertex] = _enclose(vertex, known, pieces)
+    return known[vertices[-1]]
+
+
+def _enclose(
+    vertex: Node | Predicate, known: dict[Node | Predicate, _Ends], pieces: Pieces
+) -> _Ends:
+    match vertex:
+        case Const():
+            zeros = np.zeros(len(pieces.low))
+            return zeros + round_down(vertex.value), zeros + round_up(vertex.value)
+        case Source():
+            return pieces.numbers()
+        case Affine():
+            low = high = np.full(len(pieces.low), nearest(vertex.constant))
+            size = np.abs(low)
+            for node, weight in vertex.terms:
+                least, most = (
+                    nearest(weight) * end for end in known[node][:: 1 if weight > 0 else -1]
+                )
+                low, high, size = low + least, high + most, size + np.maximum(-least, most)
+            pad = size * (len(vertex.terms) + 2) * EPSILON + _TINY
+            return low - pad, high + pad
+        case Max():
+            (a, b), (c, d) = known[vertex.left], known[vertex.right]
+            return np.maximum(a, c), np.maximum(b, d)
+        case Times():
+            corners = [a * b for a in known[vertex.left] for b in known[vertex.right]]
+            low, high = np.minimum.reduce(corners), np.maximum.reduce(corners)
+            return low - np.abs(low) * EPSILON - _TINY, high + np.abs(high) * EPSILON + _TINY
+        case Apply():
+            return curves.image(vertex.curve, vertex.exponent, *known[vertex.operand])
+        case Branch():
+            always, ever = known[vertex.predicate]
+            (a, b), (c, d) = known[vertex.then], known[vertex.otherwise]
+            low = np.where(always > 0, a, np.where(ever > 0, np.minimum(a, c), c))
+            return low, np.where(always > 0, b, np.where(ever > 0, np.maximum(b, d), d))
+        case Within():
+            inside = (pieces.classify(vertex.region)[1] % 2).astype(np.float64)
+            return inside, inside
+        case Above():
+            low, high = known[vertex.operand]
+            never = high < round_down(vertex.threshold)
+            return (low > round_up(vertex.threshold)) * 1.0, ~never * 1.0
+        case _:
+            assert_never(vertex)

@@ -1,0 +1,80 @@
+"""The `exact` engine: adds up the mass of each leaf's box under each stratum."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from fairc.verify import regions
+from fairc.verify.arithmetic import EPSILON
+from fairc.verify.cells import Box, cells
+from fairc.verify.contract import Effort, Floats, Rates, Unsupported
+from fairc.verify.graph import ONE, is_axial
+from fairc.verify.normal_form import NormalForm, is_unconditional
+from fairc.verify.pieces import Pieces
+from fairc.verify.regions import Region
+
+MOST_LEAVES = 2_000_000
+_BATCH_ENTRIES = 1 << 19
+"""Leaves times strata in one batch, so that its tables stay in the processor's cache."""
+
+
+def exact(form: NormalForm, effort: Effort) -> Iterator[Rates]:
+    if not is_axial(form.target) or not is_unconditional(form):
+        raise Unsupported("its decision or its groups aren't one tree of tests on single draws")
+    found = np.zeros((form.strata, 2))
+    possible = np.zeros((form.strata, 2))
+    leaves = cells(form.target)
+    count = 0
+    while batch := list(islice(leaves, max(_BATCH_ENTRIES // max(form.strata, 1), 64))):
+        count += len(batch)
+        if count > MOST_LEAVES:
+            raise Unsupported(f"its decision has over {MOST_LEAVES:,} leaves")
+        if effort.expired():
+            return
+        boxes = [box for box, _ in batch]
+        outcome = np.array([(leaf is ONE, leaf is not ONE) for _, leaf in batch], dtype=np.float64)
+        found += _masses(form, boxes, support=False).T @ outcome
+        # A mass of 0 may be an underflow, which must not pass for "never".
+        if not form.by_group(found + possible).all():
+            possible += _masses(form, boxes, support=True).T @ outcome
+    masses = form.by_group(found * form.weight[:, None]).repeat(2, axis=1)
+    yield form.rates(masses, count * EPSILON, lost=form.by_group(found + possible))
+
+
+def _masses(form: NormalForm, boxes: list[Box], support: bool) -> Floats:
+    """Each box's mass (a row) under each stratum, or with `support`, whether it has any."""
+    product = np.ones((len(boxes), form.strata))
+    for source, law in form.marginals.items():
+        number: dict[Region | None, int] = {None: 0}
+        index = [number.setdefault(box.get(source), len(number)) for box in boxes]
+        if len(number) > 1:
+            kept = [region or regions.EVERYTHING for region in number]
+            table = _region_masses(law, kept, form.strata, support)
+            product *= (table > 0 if support else table)[index]
+    return product
+
+
+def _region_masses(law: Pieces, kept: Sequence[Region], strata: int, support: bool) -> Floats:
+    """Each region's mass under each law, as sums alone: differences would cancel in the tails."""
+    cuts = sorted({cut for region in kept for cut in region})
+    pieces, passed = law.classify(cuts)
+    slots = passed * strata + pieces.owner
+    level = np.bincount(slots, None if support else pieces.mass, (len(cuts) + 1) * strata)
+    level = level.reshape(-1, strata).astype(np.float64)
+    position = {cut: index + 1 for index, cut in enumerate(cuts)}
+    ends = np.array([position[cut] for region in kept for cut in region])
+    start, stop = ends[0::2], ends[1::2]
+    sums = np.zeros((len(start), strata))
+    # Each span takes at most two entries from each level of a pyramid of pairwise sums.
+    while (live := start < stop).any():
+        at = np.flatnonzero(live & (start % 2 == 1))
+        sums[at] += level[start[at]]
+        at = np.flatnonzero(live & (stop % 2 == 1))
+        sums[at] += level[stop[at] - 1]
+        start, stop = (start + 1) // 2, stop // 2
+        level = level[0:-1:2] + level[1::2]
+    first = np.cumsum([0] + [len(region) // 2 for region in kept[:-1]])
+    return sums if len(kept) == len(sums) else np.add.reduceat(sums, first)

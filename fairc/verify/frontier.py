@@ -1,0 +1,250 @@
+"""Branch and bound: keeps the undecided boxes, and splits those with the most at stake first.
+
+The frontier has a fixed size. Once it is full, a box's descendants are explored depth first and
+only their totals are kept, so each later pass over that box repeats the earlier one's work.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairc.verify.contract import Effort, Floats, Integers, Rates
+from fairc.verify.jit import step
+from fairc.verify.normal_form import UNDERFLOW, NormalForm
+
+FAVOURED_LOW, FAVOURED_HIGH, REST_LOW, REST_HIGH, STAKE_LOW, STAKE_HIGH = range(6)
+TALLY = 6
+"""A box's tally: bounds on two masses, then how far splitting may move each end of the rate."""
+
+STRATUM, SPLIT = range(2)
+"""The first two entries of a box. `SPLIT` is the source to split next, or one of these."""
+UNSEEN, TIED, FINAL = -1, -2, -3
+
+DEPTH = 400
+SLOTS = 8
+"""The most boxes that one box becomes in one call, while the frontier has room."""
+
+FRONTIER_BYTES = 128 << 20
+_SUM_ERROR = 1e-9
+"""Bounds the relative error of adding up the tallies: a sum has under 2**22 terms at each stage."""
+_MOST_SPLITS = 1 << 21
+_TIES_A_ROUND = 512
+
+
+class Work(NamedTuple):
+    """One call of a kernel.
+
+    It splits each of `boxes` until no descendant's stakes, weighted by the box's `gains`, pass
+    `floor`. With several slots a box, the descendants go there, and `filled` counts them. With
+    one slot it takes their totals and their largest stakes. `spent` counts the splits.
+    """
+
+    boxes: NDArray[Any]
+    tallies: Floats
+    gains: Floats
+    floor: float
+    budget: int
+    stop: NDArray[np.int64]
+    new_boxes: NDArray[Any]
+    new_tallies: Floats
+    filled: Integers
+    spent: Integers
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """A kernel's boxes. `cost` is the rough time of one split, in microseconds.
+
+    `settle` gives a tied box's tally in exact arithmetic, where it can.
+    """
+
+    roots: NDArray[Any]
+    run: Callable[[Work], None]
+    cost: float
+    settle: Callable[[NDArray[Any], Floats], Floats | None]
+
+
+@step
+def wants_split(work: Work, item: int, box: NDArray[Any], tally: Floats, height: int) -> bool:
+    stake = work.gains[item, 0] * tally[STAKE_LOW] + work.gains[item, 1] * tally[STAKE_HIGH]
+    room = work.spent[item] < work.budget and height < DEPTH - 2
+    return bool(box[SPLIT] >= 0 and stake > work.floor and room and work.stop[0] == 0)
+
+
+@step
+def emit(work: Work, item: int, box: NDArray[Any], tally: Floats) -> None:
+    if work.new_boxes.shape[1] > 1:
+        slot = work.filled[item]
+        work.filled[item] += 1
+        copy(box, work.new_boxes[item, slot])
+        copy(tally, work.new_tallies[item, slot])
+        return
+    total = work.new_tallies[item, 0]
+    for entry in range(STAKE_LOW):
+        total[entry] += tally[entry]
+    if box[SPLIT] >= 0:
+        low, high = work.gains[item, 0], work.gains[item, 1]
+        stake = low * tally[STAKE_LOW] + high * tally[STAKE_HIGH]
+        if stake > low * total[STAKE_LOW] + high * total[STAKE_HIGH]:
+            total[STAKE_LOW], total[STAKE_HIGH] = tally[STAKE_LOW], tally[STAKE_HIGH]
+
+
+@step
+def copy(source: NDArray[Any], destination: NDArray[Any]) -> None:
+    for entry in range(len(source)):
+        destination[entry] = source[entry]
+
+
+def branch_and_bound(form: NormalForm, search: Search, effort: Effort) -> Iterator[Rates]:
+    frontier = _Frontier(form, search, effort)
+    # The first bounds come after a moment's work, so that they are worth reading.
+    quiet = 10_000 / search.cost
+    while not effort.expired():
+        gains = effort.focus() / np.maximum(frontier.masses()[:, 1::2].sum(1), UNDERFLOW)[:, None]
+        stakes = frontier.stakes(gains)
+        if not stakes.any():
+            break
+        floor = stakes.max() / 3
+        if len(stakes) > 16:
+            floor = min(floor, np.partition(stakes, -len(stakes) // 4)[-len(stakes) // 4] * 0.999)
+        floor = max(floor, stakes.max() / 64)
+        chosen = np.flatnonzero(stakes > floor)
+        chosen = chosen[np.argsort(-stakes[chosen], kind="stable")]
+        while len(chosen) and not effort.expired():
+            count = frontier.batch_size()
+            frontier.refine(chosen[:count], gains, floor)
+            chosen = chosen[count:]
+            if frontier.splits > quiet:
+                yield frontier.rates()
+    yield frontier.rates()
+
+
+class _Frontier:
+    def __init__(self, form: NormalForm, search: Search, effort: Effort) -> None:
+        self._form, self._search, self._effort = form, search, effort
+        roots = search.roots[form.weight > UNDERFLOW]
+        box_bytes = search.roots.shape[1] * roots.itemsize + TALLY * 8 + 16
+        capacity = max(FRONTIER_BYTES // box_bytes, len(roots) * SLOTS)
+        self._boxes = np.empty((capacity, roots.shape[1]), dtype=roots.dtype)
+        self._tallies = np.zeros((TALLY, capacity))
+        self._group = np.zeros(capacity, dtype=np.int64)
+        self._free = np.empty(0, dtype=np.int64)
+        self._size = 0
+        self._settled = np.zeros((form.groups, STAKE_LOW))
+        self._settled_error = np.zeros_like(self._settled)
+        self._splits_a_box = float(SLOTS)
+        self._full = False
+        self.splits = 0
+        blank = np.zeros((len(roots), TALLY))
+        self._keep(self._run(roots, blank, np.zeros((len(roots), 2)), np.inf, SLOTS))
+
+    def masses(self) -> Floats:
+        group, groups = self._group[: self._size], self._form.groups
+        held = [np.bincount(group, row[: self._size], groups) for row in self._tallies[:STAKE_LOW]]
+        return np.stack(held, axis=1) + self._settled + self._settled_error
+
+    def rates(self) -> Rates:
+        return self._form.rates(self.masses(), _SUM_ERROR, self._form.has_tails)
+
+    def stakes(self, gains: Floats) -> Floats:
+        group, (low, high) = self._group[: self._size], self._tallies[STAKE_LOW:, : self._size]
+        return np.asarray(gains[group, 0] * low + gains[group, 1] * high)
+
+    def batch_size(self) -> int:
+        """Enough boxes to outweigh the bookkeeping, and few enough to notice a verdict soon."""
+        microseconds = np.clip(self.splits * self._search.cost / 12, 4_000, 400_000)
+        return int(np.clip(microseconds / self._search.cost / self._splits_a_box, 16, 16_384))
+
+    def refine(self, chosen: Integers, gains: Floats, floor: float) -> None:
+        room = len(self._group) - self._size + len(self._free)
+        self._full = self._full or room < len(chosen) * SLOTS
+        before = self._tallies[:, chosen].T.copy()
+        start = before
+        if self._full:
+            # A total says nothing of the box's own stake, so make sure that it splits.
+            start = before + np.array([0, 0, 0, 0, 1, 1])
+        gains = gains[self._group[chosen]]
+        work = self._run(self._boxes[chosen], start, gains, floor, 1 if self._full else SLOTS)
+        self.splits += int(work.spent.sum())
+        self._splits_a_box = max(work.spent.mean(), 1)
+        if self._full:
+            after = work.new_tallies[:, 0]
+            after[:, 0:4:2] = np.maximum(after[:, 0:4:2], before[:, 0:4:2])
+            after[:, 1:4:2] = np.minimum(after[:, 1:4:2], before[:, 1:4:2])
+            # A box that is still above the floor has hit a limit, and would hit it again.
+            after[(after[:, STAKE_LOW:] * gains).sum(axis=1) > floor * 1.001, STAKE_LOW:] = 0
+            self._tallies[:, chosen] = after.T
+        else:
+            self._tallies[:, chosen] = 0
+            self._free = np.concatenate([self._free, chosen])
+            self._keep(work)
+
+    def _run(
+        self, boxes: NDArray[Any], tallies: Floats, gains: Floats, floor: float, slots: int
+    ) -> Work:
+        count, stop = len(boxes), np.zeros(1, dtype=np.int64)
+        work = Work(
+            boxes=boxes,
+            tallies=tallies,
+            gains=gains,
+            floor=float(floor),
+            budget=slots - 1 or _MOST_SPLITS,
+            stop=stop,
+            new_boxes=np.empty((count, slots, boxes.shape[1]), dtype=boxes.dtype),
+            new_tallies=np.zeros((count, slots, TALLY)),
+            filled=np.zeros(count, dtype=np.int64),
+            spent=np.zeros(count, dtype=np.int64),
+        )
+        shares = self._effort.jobs * (4 if count * self._search.cost > 20_000 or slots == 1 else 1)
+        edges = np.unique(np.linspace(0, count, shares + 1).astype(np.int64))
+        running = [
+            self._effort.pool.submit(self._search.run, _share(work, start, end))
+            for start, end in zip(edges, edges[1:], strict=False)
+        ]
+        try:
+            while wait(running, timeout=0.05).not_done:
+                stop[0] = self._effort.expired()
+        finally:
+            stop[0] = 1
+        for future in running:
+            future.result()
+        return work
+
+    def _keep(self, work: Work) -> None:
+        used = np.arange(SLOTS) < work.filled[:, None]
+        boxes, tallies = work.new_boxes[used], work.new_tallies[used]
+        tied = np.flatnonzero(boxes[:, SPLIT] == TIED)
+        for index in tied[np.argsort(-tallies[tied, STAKE_LOW:].sum(1))[:_TIES_A_ROUND]]:
+            if self._effort.expired():
+                break
+            if (tally := self._search.settle(boxes[index], tallies[index])) is not None:
+                tallies[index] = tally
+        group = self._form.group[boxes[:, STRATUM].astype(np.int64)]
+        done = (boxes[:, SPLIT] < 0) | (tallies[:, STAKE_LOW:].sum(axis=1) < UNDERFLOW)
+        sums = [np.bincount(group[done], row, self._form.groups) for row in tallies[done, :4].T]
+        self._add_settled(np.stack(sums, axis=1))
+        kept = np.flatnonzero(~done)
+        fresh = max(len(kept) - len(self._free), 0)
+        places = np.concatenate([self._free, self._size + np.arange(fresh)])
+        places, self._free = places[: len(kept)], places[len(kept) :]
+        self._size += fresh
+        self._boxes[places], self._group[places] = boxes[kept], group[kept]
+        self._tallies[:, places] = tallies[kept].T
+
+    def _add_settled(self, masses: Floats) -> None:
+        """A compensated sum, so that its error doesn't grow with the number of rounds."""
+        total = self._settled + masses
+        larger, smaller = np.maximum(self._settled, masses), np.minimum(self._settled, masses)
+        self._settled_error += smaller - (total - larger)
+        self._settled = total
+
+
+def _share(work: Work, start: int, end: int) -> Work:
+    listed = ("boxes", "tallies", "gains", "new_boxes", "new_tallies", "filled", "spent")
+    return work._replace(**{name: getattr(work, name)[start:end] for name in listed})

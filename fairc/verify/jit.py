@@ -1,0 +1,91 @@
+"""Compiles kernels with numba, and keeps them on disk for later runs."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from fairc.verify import clock
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Sums may be reordered and fused, which the padding allows for. NaN and inf keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz"},
+    # Kernels allocate nothing, and counting references would cost more than their loops do.
+    "_nrt": False,
+}
+
+
+def _cache_folder() -> str:
+    """A folder for this version of the source.
+
+    numba alone would keep a kernel after a change to another file's function that it calls.
+    """
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        text = source.read_bytes()
+        if b"fairc.verify.jit" in text or source.name == "pieces.py":
+            digest.update(text)
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(numba.config.CACHE_DIR or home, "fairc", digest.hexdigest()[:16])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def step(function: _F) -> _F:
+    """A function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def kernel(function: _F) -> _F:
+    """A function that Python calls. It runs without the interpreter's lock."""
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    except RuntimeError:
+        # No folder can be written, so every run compiles.
+        return numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+class _Announcer(event.Listener):
+    """Says that kernels are compiling, and keeps that time out of the time limit."""
+
+    depth = 0
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if self._is_ours(started):
+            self.depth += 1
+            if self.depth == 1:
+                clock.pause()
+            if not self.announced:
+                self.announced = True
+                logging.getLogger("fairc").warning(
+                    "First run: compiling the kernels. Later runs start at once."
+                )
+
+    def on_end(self, ended: Any) -> None:
+        if self._is_ours(ended):
+            self.depth -= 1
+            if not self.depth:
+                clock.resume()
+
+    @staticmethod
+    def _is_ours(happening: Any) -> bool:
+        return str(happening.data["dispatcher"].py_func.__module__).startswith("fairc.")
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,298 @@
+"""Kernel steps that bound every unit over a box by sums with one term a source.
+
+Each unit's output is a line through its input plus an error, and errors are carried forward as
+symbols, so that they cancel as they do in CROWN (Zhang and others, 2018). A ReLU's error is bounded
+by a sum over the sources, not by a constant, so a rare extreme value costs only where it occurs.
+"""
+
+from __future__ import annotations
+
+import math
+
+from numba import uint64
+
+from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN, within
+from fairc.verify.circuit import INPUT, PRODUCT, RELU, TREE, Trees, Units
+from fairc.verify.jit import step
+from fairc.verify.lines import enclosing_lines
+from fairc.verify.workspace import Bounds, Cells, Scratch
+
+HUGE = 1e140
+"""A unit that may pass this is unbounded, so that no product of two values overflows."""
+
+
+@step
+def relax(units: Units, trees: Trees, cells: Cells, bounds: Bounds, scratch: Scratch) -> None:
+    _read_sources(units, cells, bounds)
+    for layer in range(len(units.layers) - 1):
+        start, stop = units.layers[layer], units.layers[layer + 1]
+        _read_units(units, start, stop, cells, bounds)
+        _summarise(start, stop, cells, bounds)
+        crossing = False
+        for unit in range(start, stop):
+            crossing |= _activate(units, trees, unit, cells, bounds, scratch)
+        if crossing:
+            _bound_excess(units, start, stop, cells, bounds)
+        else:
+            for knot in range(cells.first_knot[-1]):
+                for column in range(uint64(start), uint64(stop)):
+                    bounds.excess[knot, column] = 0.0
+
+
+@step
+def _read_sources(units: Units, cells: Cells, bounds: Bounds) -> None:
+    count = len(units.kind)
+    for unit in range(count):
+        bounds.shift[unit] = units.constant[unit]
+        bounds.input_size[unit] = abs(units.constant[unit])
+    for source in range(len(cells.extent)):
+        slope, size, extent = units.slope[source], units.table_size[source], cells.extent[source]
+        for unit in range(count):
+            bounds.input_size[unit] += size[unit] + abs(slope[unit]) * extent
+        for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
+            table, value = units.table[cells.knot_row[knot]], cells.knot_value[knot]
+            centre = bounds.centre[knot]
+            for unit in range(count):
+                centre[unit] = table[unit] + slope[unit] * value
+
+
+@step
+def _read_units(units: Units, start: int, stop: int, cells: Cells, bounds: Bounds) -> None:
+    """Substitutes earlier units' lines into one layer's inputs, and pads for rounding."""
+    knots = cells.first_knot[-1]
+    through, positive, negative = bounds.rows[0], bounds.rows[1], bounds.rows[2]
+    for unit in range(start, stop):
+        shift, size = bounds.shift[unit], bounds.input_size[unit]
+        low = high = 0.0
+        if start and units.kind[unit] != TREE:
+            mix = bounds.mix[unit]
+            for earlier in range(start):
+                weight = mix[earlier] = units.weights[unit, earlier]
+                through[earlier] = weight * bounds.slope[earlier]
+                if weight != 0:
+                    size += abs(weight) * bounds.output_size[earlier]
+                    if units.kind[earlier] == PRODUCT:
+                        through[earlier - 1] += weight * bounds.cross[earlier]
+            for earlier in range(start):
+                if through[earlier] != 0:
+                    shift += through[earlier] * bounds.shift[earlier]
+                    if earlier >= units.layers[1]:
+                        for symbol in range(earlier):
+                            mix[symbol] += through[earlier] * bounds.mix[earlier, symbol]
+            for earlier in range(start):
+                weight = mix[earlier]
+                positive[earlier], negative[earlier] = max(weight, 0.0), min(weight, 0.0)
+                if weight != 0:
+                    one = weight * bounds.error_low[earlier]
+                    other = weight * bounds.error_high[earlier]
+                    low, high = low + min(one, other), high + max(one, other)
+            for knot in range(knots):
+                centre, excess = bounds.centre[knot], bounds.excess[knot]
+                middle = above = below = 0.0
+                for earlier in range(start):
+                    middle += centre[earlier] * through[earlier]
+                    above += excess[earlier] * positive[earlier]
+                    below += excess[earlier] * negative[earlier]
+                middle += centre[unit]
+                centre[unit] = middle
+                bounds.lower[knot, unit], bounds.upper[knot, unit] = middle + below, middle + above
+        elif start:
+            for knot in range(knots):
+                bounds.lower[knot, unit] = bounds.upper[knot, unit] = 0.0
+        pad = size * units.rounding
+        bounds.shift[unit], bounds.input_size[unit] = shift, size
+        bounds.shift_low[unit], bounds.shift_high[unit] = shift + low - pad, shift + high + pad
+        if not size < HUGE:
+            bounds.shift_low[unit], bounds.shift_high[unit] = -math.inf, math.inf
+            bounds.shift[unit] = 0.0
+            for knot in range(knots):
+                bounds.centre[knot, unit] = bounds.lower[knot, unit] = bounds.upper[knot, unit] = 0
+    if not start:
+        for knot in range(knots):
+            centre, lower, upper = bounds.centre[knot], bounds.lower[knot], bounds.upper[knot]
+            for column in range(stop):
+                lower[column] = upper[column] = centre[column]
+
+
+@step
+def _summarise(start: int, stop: int, cells: Cells, bounds: Bounds) -> None:
+    """Each source's extremes and means for one layer, and from them each input's range."""
+    first, last = uint64(start), uint64(stop)
+    for unit in range(first, last):
+        bounds.low[unit], bounds.high[unit] = bounds.shift_low[unit], bounds.shift_high[unit]
+        bounds.mean[unit] = (bounds.shift_low[unit] + bounds.shift_high[unit]) / 2
+    for source in range(len(cells.extent)):
+        least, most = bounds.least[source], bounds.most[source]
+        mean_low, mean_high = bounds.mean_low[source], bounds.mean_high[source]
+        for unit in range(first, last):
+            least[unit], most[unit], mean_low[unit], mean_high[unit] = HUGE, -HUGE, 0.0, 0.0
+        for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
+            lower, upper, share = bounds.lower[knot], bounds.upper[knot], cells.knot_share[knot]
+            for unit in range(first, last):
+                least[unit] = lower[unit] if lower[unit] < least[unit] else least[unit]
+                mean_low[unit] += share * lower[unit]
+            for unit in range(first, last):
+                most[unit] = upper[unit] if upper[unit] > most[unit] else most[unit]
+                mean_high[unit] += share * upper[unit]
+        for unit in range(first, last):
+            bounds.low[unit] += least[unit]
+            bounds.high[unit] += most[unit]
+            bounds.mean[unit] += (mean_low[unit] + mean_high[unit]) / 2
+
+
+@step
+def _activate(
+    units: Units, trees: Trees, unit: int, cells: Cells, bounds: Bounds, scratch: Scratch
+) -> bool:
+    """Sets a unit's line and constant error. Returns whether it is a ReLU that crosses 0."""
+    kind, low, high = units.kind[unit], bounds.low[unit], bounds.high[unit]
+    slope = cross = least = most = size = 0.0
+    crossing = False
+    if kind == TREE:
+        least, most = _leaf_range(trees, units.root[unit], unit, cells, bounds, scratch)
+    elif kind == RELU and high - low < HUGE:
+        crossing = low < 0 < high
+        slope = 1.0 if low >= 0 or (crossing and bounds.mean[unit] > 0) else 0.0
+    elif kind == PRODUCT:
+        # With a and b the middles, x * y = b * x + a * y - a * b + (x - a) * (y - b).
+        other_low, other_high = bounds.low[unit - 1], bounds.high[unit - 1]
+        if not (low == high == 0 or other_low == other_high == 0):
+            slope, cross = (other_low + other_high) / 2, (low + high) / 2
+            radius = (high - low) * (other_high - other_low) / 4
+            size = 4 * bounds.input_size[unit] * bounds.input_size[unit - 1]
+            radius += size * units.rounding
+            least, most = -slope * cross - radius, -slope * cross + radius
+    elif kind != INPUT:
+        slope, least, most = enclosing_lines(kind, units.exponent[unit], low, high)
+    if slope != 0:
+        size += abs(slope) * bounds.input_size[unit]
+    size += max(abs(least), abs(most))
+    if not (size < HUGE and least <= most):
+        slope, cross, least, most, size = 0.0, 0.0, -math.inf, math.inf, math.inf
+    bounds.slope[unit], bounds.cross[unit], bounds.output_size[unit] = slope, cross, size
+    bounds.error_low[unit], bounds.error_high[unit], bounds.gap[unit] = least, most, most - least
+    # The side of 0 on which a crossing ReLU leaves its line.
+    bounds.rows[3, unit] = (1 - 2 * slope) if crossing else 0.0
+    return bool(crossing)
+
+
+@step
+def _bound_excess(units: Units, start: int, stop: int, cells: Cells, bounds: Bounds) -> None:
+    """Bounds each crossing ReLU's error, relu(t + sum of t_v), by a sum over the sources.
+
+    For any levels c_v it is at most relu(t + sum of c_v) plus the sum of relu(t_v - c_v). That is
+    convex in t_v, so a line between its values at two knots lies above it. The levels are chosen
+    so that each source passes its own about equally often, which makes the bound's mean least.
+    """
+    first, last, sources = uint64(start), uint64(stop), len(cells.extent)
+    side, slack, total = bounds.rows[3], bounds.rows[4], bounds.rows[5]
+    often, peak = bounds.rows[0], bounds.rows[1]
+    for unit in range(first, last):
+        shift = bounds.shift_high[unit] if side[unit] > 0 else -bounds.shift_low[unit]
+        slack[unit] = -shift if side[unit] != 0 else 0.0
+    for source in range(sources):
+        level, room, spread = bounds.level[source], bounds.room[source], bounds.spread[source]
+        for unit in range(first, last):
+            up = side[unit] > 0
+            level[unit] = bounds.mean_high[source, unit] if up else -bounds.mean_low[source, unit]
+            room[unit] = bounds.most[source, unit] if up else -bounds.least[source, unit]
+            slack[unit] -= level[unit]
+            spread[unit] = often[unit] = 0.0
+        if cells.first_knot[source + 1] - cells.first_knot[source] > 1:
+            for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
+                lower, upper, share = bounds.lower[knot], bounds.upper[knot], cells.knot_share[knot]
+                for unit in range(first, last):
+                    above, below = upper[unit], -lower[unit]
+                    over = (above if side[unit] > 0 else below) - level[unit]
+                    spread[unit] += share * over if over > 0 else 0.0
+                    often[unit] += share if over > 0 else 0.0
+            for unit in range(first, last):
+                spread[unit] *= often[unit]
+    for _ in range(3):
+        for unit in range(first, last):
+            total[unit] = 1e-300
+        for source in range(sources):
+            level, room, spread = bounds.level[source], bounds.room[source], bounds.spread[source]
+            for unit in range(first, last):
+                total[unit] += spread[unit] if level[unit] < room[unit] else 0.0
+        for unit in range(first, last):
+            total[unit] = max(min(slack[unit] / total[unit], 1e100), -1e100)
+        for source in range(sources):
+            level, room, spread = bounds.level[source], bounds.room[source], bounds.spread[source]
+            for unit in range(first, last):
+                wanted, most = level[unit] + total[unit] * spread[unit], room[unit]
+                raised = wanted if wanted < most and level[unit] < most else most
+                slack[unit] -= raised - level[unit]
+                level[unit] = raised
+    for unit in range(first, last):
+        slack[unit] = bounds.shift_high[unit] if side[unit] > 0 else -bounds.shift_low[unit]
+        total[unit] = peak[unit] = 0.0
+    for source in range(sources):
+        level, room = bounds.level[source], bounds.room[source]
+        for unit in range(first, last):
+            slack[unit] += level[unit]
+            peak[unit] += abs(room[unit]) + abs(level[unit])
+        for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
+            lower, upper, excess = bounds.lower[knot], bounds.upper[knot], bounds.excess[knot]
+            share = cells.knot_share[knot]
+            for unit in range(first, last):
+                above, below = upper[unit], -lower[unit]
+                over = (above if side[unit] > 0 else below) - level[unit]
+                over = over if over > 0 and side[unit] != 0 else 0.0
+                excess[unit] = over
+                total[unit] += share * over
+    for unit in range(first, last):
+        if side[unit] != 0:
+            pad = (peak[unit] + bounds.input_size[unit]) * units.rounding
+            bounds.error_high[unit] = max(slack[unit], 0.0) + pad
+            bounds.gap[unit] = total[unit] + bounds.error_high[unit]
+            bounds.output_size[unit] += peak[unit] + bounds.error_high[unit]
+
+
+@step
+def outcome(trees: Trees, test: int, cells: Cells, bounds: Bounds, scratch: Scratch) -> int:
+    """A test's outcome all over the box, worked out once a box."""
+    if scratch.test_stamp[test] != scratch.stamp[0]:
+        unit = trees.unit[test]
+        if unit < 0:
+            state = within(trees, test, cells)
+        else:
+            low, high, strict = bounds.low[unit], bounds.high[unit], trees.strict[test]
+            least, most = trees.threshold_low[test], trees.threshold_high[test]
+            state = UNKNOWN
+            if low > most or (low == most and not strict):
+                state = TRUE
+            elif high < least or (high == least and strict):
+                state = FALSE
+        scratch.test_stamp[test], scratch.state[test] = scratch.stamp[0], state
+    return int(scratch.state[test])
+
+
+@step
+def _leaf_range(
+    trees: Trees, root: int, unit: int, cells: Cells, bounds: Bounds, scratch: Scratch
+) -> tuple[float, float]:
+    """The least and greatest reachable leaf. The first open test is the unit's culprit."""
+    least, most = math.inf, -math.inf
+    scratch.stamp[1] += 1
+    bounds.culprit[unit] = -1
+    scratch.stack[0] = root
+    height = 1
+    while height:
+        height -= 1
+        branch = scratch.stack[height]
+        while branch >= 0 and scratch.branch_stamp[branch] != scratch.stamp[1]:
+            scratch.branch_stamp[branch] = scratch.stamp[1]
+            test = trees.test[branch]
+            state = scratch.state[test]
+            if scratch.test_stamp[test] != scratch.stamp[0]:
+                state = outcome(trees, test, cells, bounds, scratch)
+            if state == UNKNOWN:
+                scratch.stack[height] = trees.otherwise[branch]
+                height += 1
+                if bounds.culprit[unit] < 0:
+                    bounds.culprit[unit] = test
+            branch = trees.otherwise[branch] if state == FALSE else trees.then[branch]
+        if branch < 0:
+            least, most = min(least, trees.leaf[~branch]), max(most, trees.leaf[~branch])
+    return least, most

@@ -1,0 +1,76 @@
+"""`verify`, and the checks on its options."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+from fairc.errors import FaircError
+from fairc.program import Program, load
+
+if TYPE_CHECKING:
+    from fairc.verify.result import VerifyResult
+
+ENGINES = ("auto", "exact", "bounds", "sample")
+
+
+def verify(
+    program: Program | str | os.PathLike[str],
+    epsilon: float = 0.1,
+    *,
+    timeout: float = 60,
+    width: float | None = None,
+    engine: str = "auto",
+    require_proof: bool = False,
+    seed: int = 0,
+    progress: Callable[[VerifyResult], object] | None = None,
+) -> VerifyResult:
+    """Bounds how much less often one group gets the favourable outcome.
+
+    The verdict is `fair` when the ratio is at least `1 - epsilon`. Work stops at a verdict or,
+    given `width`, once the ratio's bounds are also that narrow. After `timeout` seconds, or at
+    Ctrl-C, the result holds the bounds so far. `progress` is called with interim results.
+    """
+    _check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
+    _check_number("timeout", timeout, lambda value: value > 0, "of seconds above 0")
+    if width is not None:
+        _check_number("width", width, lambda value: value > 0, "above 0, such as 0.01")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise FaircError(f"seed must be a whole number from 0 up, not {seed!r}.")
+    if engine not in ENGINES:
+        raise FaircError(f"There is no engine {engine!r}. Choose one of {', '.join(ENGINES)}.")
+    if require_proof and engine == "sample":
+        raise FaircError("The sample engine proves nothing. Choose another to require a proof.")
+    if isinstance(program, str | os.PathLike):
+        program = load(program)
+    if not isinstance(program, Program):
+        raise FaircError(
+            f"verify takes a program or the path of a .fr file, not a {type(program).__name__}. "
+            "Make one from a model with fairc.compile(model, data, sensitive=...)."
+        )
+    from fairc.verify.attempt import Attempt, Options
+
+    options = Options(
+        epsilon=float(epsilon),
+        timeout=float(timeout),
+        width=width,
+        engine=engine,
+        require_proof=require_proof,
+        seed=int(seed),
+        jobs=_cores(),
+        progress=progress,
+    )
+    return Attempt(program, options).run()
+
+
+def _check_number(name: str, value: Any, is_valid: Callable[[Any], bool], wanted: str) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not is_valid(value):
+        raise FaircError(f"{name} must be a number {wanted}, not {value!r}.")
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

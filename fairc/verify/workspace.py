@@ -1,0 +1,206 @@
+"""The arrays that the relaxation kernel reads the population from, and works in."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fairc.verify import pieces
+from fairc.verify.circuit import Circuit
+from fairc.verify.contract import Flags, Floats, Integers, Unsupported
+from fairc.verify.frontier import DEPTH, TALLY, UNSEEN
+from fairc.verify.jit import step
+from fairc.verify.normal_form import NormalForm
+from fairc.verify.pieces import ATOM, Pieces
+
+SPLIT_PIECE, SPLIT_VALUE, RANGES = 2, 3, 4
+"""After the frontier's two entries, a box holds where to split, then four entries a source: its
+first piece, its last piece plus one, and the ends to which its intervals are clipped."""
+
+SLICES = 24
+"""Into how many cells a source's continuous mass is cut in one box."""
+
+SPANS = 6
+"""About how many runs of cells share one line in a source's piecewise linear bounds."""
+
+MOST_GRID = 1024
+_MOST_ENTRIES = 200_000_000
+
+
+class Laws(NamedTuple):
+    """Every stratum's bounded pieces. An interval's mass is `density` times its shape's measure.
+
+    `table_row` is the piece's row in the units' table. A source is `sloped` when some unit reads
+    its value, and `ordered` when its pieces go by position, not by falling mass.
+    """
+
+    low: Floats
+    high: Floats
+    density: Floats
+    shape: Integers
+    centre: Floats
+    scale: Floats
+    table_row: Integers
+    sloped: Flags
+    ordered: Flags
+    weight: Floats
+
+
+class Cells(NamedTuple):
+    """One box's cells and knots, a source's from `first[v]` and `first_knot[v]`.
+
+    Bounds on a unit are sums over the sources of functions that are linear between knots. A cell
+    lies from `start` to `end` of the way between its `knot` and the next, and `share` is its part
+    of the source's mass in the box.
+    """
+
+    first: Integers
+    piece: Integers
+    low: Floats
+    high: Floats
+    share: Floats
+    knot: Integers
+    start: Floats
+    end: Floats
+    first_knot: Integers
+    knot_value: Floats
+    knot_row: Integers
+    knot_share: Floats
+    extent: Floats
+
+
+class Bounds(NamedTuple):
+    """Bounds on every unit over one box. Tables have a row a knot or a source, a column a unit.
+
+    Unit u's input is `centre` plus `mix[u, k]` times the error of each earlier unit k. It lies
+    between the sums of `lower` and `upper`, shifted by `shift_low` and `shift_high`, and so between
+    `low` and `high`. Its output is `slope` times its input, plus `cross` times the previous
+    unit's, plus an error between `error_low` and `error_high` plus the sum of `excess`.
+    """
+
+    centre: Floats
+    lower: Floats
+    upper: Floats
+    excess: Floats
+    mix: Floats
+    least: Floats
+    most: Floats
+    mean_low: Floats
+    mean_high: Floats
+    spread: Floats
+    room: Floats
+    level: Floats
+    shift: Floats
+    shift_low: Floats
+    shift_high: Floats
+    low: Floats
+    high: Floats
+    mean: Floats
+    slope: Floats
+    cross: Floats
+    error_low: Floats
+    error_high: Floats
+    gap: Floats
+    input_size: Floats
+    output_size: Floats
+    culprit: Integers
+    rows: Floats
+
+
+class Scratch(NamedTuple):
+    """`stamp` numbers the current box, then the current walk of a tree. `state` caches tests."""
+
+    stamp: Integers
+    state: Integers
+    test_stamp: Integers
+    branch_stamp: Integers
+    stack: Integers
+    test_chances: Floats
+    branch_chances: Floats
+    grids: Floats
+    values: Floats
+    blame: Floats
+    scores: Floats
+    hint: Integers
+    boxes: Floats
+    tallies: Floats
+
+
+@step
+def ranges(box: Floats, source: int) -> tuple[int, int, float, float]:
+    at = RANGES + 4 * source
+    return int(box[at]), int(box[at + 1]), box[at + 2], box[at + 3]
+
+
+class Layout:
+    """The laws of a circuit's sources, and each stratum's whole box."""
+
+    def __init__(self, form: NormalForm, circuit: Circuit) -> None:
+        self._circuit = circuit
+        sloped = circuit.units.slope.any(axis=1)
+        self.roots = np.empty((form.strata, RANGES + 4 * len(sloped)))
+        self.roots[:, :RANGES] = 0, UNSEEN, 0, 0
+        self.roots[:, 0] = np.arange(form.strata)
+        self.roots[:, RANGES + 2 :: 4], self.roots[:, RANGES + 3 :: 4] = -np.inf, np.inf
+        many = [Pieces(*(np.empty(0, dtype) for dtype in "qdddqdd"))]
+        rows, ordered = [np.empty(0, dtype=np.int64)], []
+        self._cells = count = 0
+        for column, source in enumerate(circuit.sources):
+            law, passed = form.marginals[source].bounded().classify(circuit.steps[column].cuts)
+            ordered.append(bool(sloped[column] or not passed.any() or (law.shape != ATOM).any()))
+            order = np.arange(len(passed)) if ordered[-1] else np.lexsort((-law.mass, law.owner))
+            many.append(law.take(order))
+            rows.append(circuit.first_class[column] + passed[order])
+            starts = law.starts(form.strata)
+            at = RANGES + 4 * column
+            self.roots[:, at], self.roots[:, at + 1] = count + starts[:-1], count + starts[1:]
+            count += len(passed)
+            widest = np.bincount(law.owner, np.where(law.shape == ATOM, 1, 4), 1).max()
+            self._cells += int(widest) + SLICES * bool((law.shape != ATOM).any())
+        if 2 * self._cells * len(circuit.units.kind) > _MOST_ENTRIES:
+            raise Unsupported("its draws have too many values for a decision of its size")
+        law = pieces.concatenate(many)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            density = np.where(law.shape == ATOM, law.mass, law.mass / pieces.measure(law))
+        self.laws = Laws(
+            *(law.low, law.high, np.nan_to_num(density, posinf=0), law.shape, law.centre),
+            *(law.scale, np.concatenate(rows), sloped, np.array(ordered, dtype=bool), form.weight),
+        )
+        self.typical_cells = count / max(form.strata, 1) + SLICES * int(sloped.sum())
+
+    def workspace(self) -> tuple[Cells, Bounds, Scratch]:
+        """Arrays for one thread."""
+        trees, sources = self._circuit.trees, len(self._circuit.sources)
+        units, cells, knots = len(self._circuit.units.kind), self._cells + 1, 2 * self._cells + 2
+        tests, branches = len(trees.unit), len(trees.test)
+
+        def floats(count: int, *shape: int) -> list[Floats]:
+            return [np.zeros(shape) for _ in range(count)]
+
+        def integers(size: int) -> Integers:
+            return np.zeros(size, dtype=np.int64)
+
+        return (
+            Cells._make(
+                [integers(sources + 1), integers(cells), *floats(3, cells), integers(cells)]
+                + [*floats(2, cells), integers(sources + 1), np.zeros(knots), integers(knots)]
+                + [np.zeros(knots), np.zeros(sources)]
+            ),
+            Bounds._make(
+                [*floats(4, knots, units), np.zeros((units, units)), *floats(7, sources, units)]
+                + [*floats(13, units), integers(units), np.zeros((6, units))]
+            ),
+            Scratch._make(
+                [integers(2), integers(tests), integers(tests), integers(branches)]
+                + [integers(2 * branches + 2), np.zeros((tests, 2)), np.zeros((branches, 2))]
+                + [
+                    np.zeros((3, MOST_GRID)),
+                    np.zeros(cells),
+                    np.zeros(units),
+                    np.zeros((2, sources)),
+                ]
+                + [integers(sources), np.zeros((DEPTH, self.roots.shape[1]))]
+                + [np.zeros((DEPTH, TALLY))]
+            ),
+        )
