@@ -21,6 +21,7 @@ from benchmarks.markdown import Row, Target, table, tally
 from benchmarks.pipelines import pipeline, pipeline_path
 from benchmarks.ratios import RISK, Estimate, estimate_ratio
 from benchmarks.timing import Run, timed_fairc
+from fairc.report.figures import ratio_range
 
 EPSILON = 0.2
 MOST_BYTES = 10**9
@@ -87,6 +88,8 @@ def measure(name: str, sensitive: str, data: Path, program: Path, draws: int) ->
         return {**case, "verdict": Target(f"exit status {runs[-1].status}", False)}
 
     result = json.loads(runs[-1].stdout)
+    if result["ratio"] is None:
+        return {**case, "verdict": Target(result["verdict"], False)}
     proved = result["guarantee"] == "proof" and result["verdict"] in ("fair", "unfair")
     most_seconds, most_distance = LIMITS[name]
     seconds = sum(run.seconds for run in runs)
@@ -96,7 +99,7 @@ def measure(name: str, sensitive: str, data: Path, program: Path, draws: int) ->
     features, _ = adult(data)
     sample = fairc.load(program).sample(draws, seed=0)[features.columns]
     on_rows, sampled = (model_ratio(name, sensitive, data, rows) for rows in (features, sample))
-    low, high = result["ratio"] or (float("nan"),) * 2
+    low, high = result["ratio"]
     distance = abs(sampled.ratio - on_rows.ratio)
     two_groups = GROUPS[sensitive](features).nunique() == 2
 
@@ -108,7 +111,7 @@ def measure(name: str, sensitive: str, data: Path, program: Path, draws: int) ->
             f"{parts} = {seconds:.1f} s of {most_seconds}", seconds <= most_seconds
         ),
         "peak memory": Target(f"{peak / 1e6:.0f} MB", peak < MOST_BYTES),
-        "bounds": Target(f"{low:.3f} to {high:.3f}", low <= sampled.high and sampled.low <= high),
+        "bounds": Target(ratio_range((low, high)), low <= sampled.high and sampled.low <= high),
         "sampled ratio": f"{sampled.ratio:.3f} ({sampled.low:.3f} to {sampled.high:.3f})",
         "rows' ratio": f"{on_rows.ratio:.3f}",
         "distance": Target(f"{distance:.3f} of {most_distance}", distance <= most_distance)
