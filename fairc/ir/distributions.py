@@ -67,7 +67,7 @@ class Mixture:
     A component is a number, `missing`, or a distribution other than a mixture.
     """
 
-    components: tuple[float | None | Component, ...]
+    components: tuple[float | Component | None, ...]
     probabilities: tuple[float, ...]
 
 

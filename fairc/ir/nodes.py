@@ -179,7 +179,7 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """`referenceGroup("name")`: ratios are over this group's rate. At most one, outside any `if`."""
+    """`referenceGroup("name")`: ratios are over this group's rate. At most one, in no `if`."""
 
     name: str
 

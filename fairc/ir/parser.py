@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from fairc.errors import FaircError
@@ -12,25 +9,13 @@ from fairc.ir import grammar, walk
 from fairc.ir import nodes as n
 from fairc.ir.builder import TOO_DEEP, Clause
 from fairc.ir.checks import CheckError, check
+from fairc.ir.collector import paused_collector
 from fairc.ir.literals import read_comment, read_name
 from fairc.ir.parameters import USAGE
 from fairc.ir.source import HEADER_PREFIX, Line, LineError, Source
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nodes form no cycles, and searching them for some triples the time to read a forest."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_collector_paused()
+@paused_collector()
 def parse(text: str, source: str = "<program>") -> n.Code:
     """Parse and check a whole program. `source` names it in errors."""
     file = Source(text, source)

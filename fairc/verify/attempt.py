@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from fairc.errors import FaircError, InternalError
+from fairc.ir.collector import paused_collector
 from fairc.program import Program
 from fairc.verify import clock, sampling
 from fairc.verify.bounds import bounds, is_sharp
-from fairc.verify.collector import paused_collector
 from fairc.verify.conclusion import Conclusion
 from fairc.verify.contract import Effort, Engine, Floats, Rates, Unsupported
 from fairc.verify.exact import exact

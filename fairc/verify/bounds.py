@@ -18,7 +18,7 @@ def bounds(form: NormalForm, effort: Effort) -> Iterator[Rates]:
     refusal = None
     for method in (exact, convolution, _networks):
         try:
-            for rates in method(form, effort):  # noqa: UP028 - the last bounds are read below
+            for rates in method(form, effort):
                 yield rates
         except Unsupported as reason:
             refusal = reason

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from fairc.verify.circuit import Trees
+from fairc.verify.circuit import TINY, Trees
 from fairc.verify.contract import Floats
 from fairc.verify.frontier import STRATUM
 from fairc.verify.jit import step
@@ -108,7 +108,7 @@ def _place_knots(laws: Laws, source: int, cells: Cells) -> None:
     for cell in range(first, stop):
         low, high = number(cells.low[cell], sloped), number(cells.high[cell], sloped)
         least, most = min(least, low), max(most, high)
-    cells.extent[source] = max(-least, most)
+    cells.extent[source] = max(-least, most, TINY if least != 0 or most != 0 else 0.0)
     per_width = 1 / (most - least) if most > least else 0.0
     knot = cells.first_knot[source]
     start = first

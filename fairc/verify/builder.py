@@ -49,7 +49,7 @@ class Builder:
         self._made: dict[Hashable, Any] = {(Const, 0.0): ZERO, (Const, 1.0): ONE}
         self._views: dict[Node, View] = {}
 
-    def _make(self, kind: type[_V], source: int, *fields: Any, key: Hashable = None) -> _V:
+    def _make(self, kind: type[_V], source: int, *fields: Any, key: Any = None) -> _V:
         key = key or (kind, *fields)
         vertex = self._made.get(key)
         if vertex is None:

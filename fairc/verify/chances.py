@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN
-from fairc.verify.circuit import Trees
+from fairc.verify.circuit import HUGE, Trees
 from fairc.verify.contract import Floats
 from fairc.verify.jit import step
-from fairc.verify.relaxation import HUGE, outcome
+from fairc.verify.relaxation import outcome
 from fairc.verify.workspace import MOST_GRID, Bounds, Cells, Scratch
 
 _SHAVE = 2e-9
@@ -114,7 +114,7 @@ def _chance(
             value = s.values[cell]
             steps = (value - least[source] if upward else most[source] - value) * per_step
             if steps <= size:
-                place = int(steps) if upward else int(math.ceil(steps))
+                place = int(steps) if upward else math.ceil(steps)
                 if place < size:
                     term[place] += cells.share[cell]
                     reach = max(reach, place + 1)

@@ -31,6 +31,12 @@ from fairc.verify.steps import StepTable, is_step
 INPUT, TREE, RELU, PRODUCT, EXP, LOG, SIGMOID, TANH, POWER = range(9)
 _CURVES = {"exp": EXP, "log": LOG, "sigmoid": SIGMOID, "tanh": TANH, "power": POWER}
 
+HUGE = 1e140
+"""A unit that may pass this is unbounded, so that no product of two values overflows."""
+
+TINY = 1e-140
+"""Smaller weights, which training leaves on dead units, are dropped and count as rounding."""
+
 MOST_UNITS = 6_000
 _MOST_ENTRIES = 40_000_000
 
@@ -43,6 +49,9 @@ class Units(NamedTuple):
     An `INPUT` unit has no output: a test reads it, or it is the first factor of the `PRODUCT` that
     follows it. A `TREE` unit has no input, and its output is a leaf under `root[u]`. `coarse`
     marks the units whose weights are all coarse.
+
+    Rounding moves a unit's input by at most `rounding` times the total size of its terms. For
+    weights that were dropped, every value that the unit could read counts at a weight of `faint`.
     """
 
     layers: Integers
@@ -55,6 +64,7 @@ class Units(NamedTuple):
     table_size: Floats
     weights: Floats
     coarse: Flags
+    faint: Floats
     rounding: float
 
 
@@ -173,8 +183,14 @@ class Circuit:
         tables = [
             table.combine(found, count) for table, found in zip(self.steps, steps, strict=True)
         ]
-        coarse_steps = all(is_coarse(value) for table in self.steps for value in table.values())
+        values = [value for table in self.steps for value in table.values()]
+        coarse_steps = all(map(is_coarse, values))
+        largest_step = max(map(abs, values), default=0.0)
+        if any(not TINY < abs(value) < HUGE for value in values):
+            raise Unsupported("a constant is too near the limits of floating point")
         terms = max((len(form.weights) for _, _, form in rows), default=0)
+        # No sum in a kernel has more terms than this, and each layer repeats a few of them.
+        rounding = (terms + count + len(self.sources) + 32) * (len(layers) + 2) * 2.0**-50
         return Units(
             layers=np.array(starts),
             kind=np.array([kind for kind, _, _ in rows], dtype=np.int64),
@@ -192,8 +208,8 @@ class Circuit:
                 ],
                 dtype=bool,
             ),
-            # No sum in a kernel has more terms than this, and each layer repeats a few of them.
-            rounding=(terms + count + len(self.sources) + 32) * (len(layers) + 2) * 2.0**-50,
+            faint=np.array([_faintness(form, largest_step, rounding) for _, _, form in rows]),
+            rounding=rounding,
         )
 
     def _trees(self) -> Trees:
@@ -223,7 +239,7 @@ class Circuit:
             test=test,
             then=then,
             otherwise=otherwise,
-            leaf=np.array([_coefficient(leaf.value) for leaf in leaves if isinstance(leaf, Const)]),
+            leaf=np.array([_leaf(leaf.value) for leaf in leaves if isinstance(leaf, Const)]),
             unit=np.array([self._compared[a.operand] if a else -1 for a in above], dtype=np.int64),
             threshold_low=np.array([round_down(a.threshold) if a else 0.0 for a in above]),
             threshold_high=np.array([round_up(a.threshold) if a else 0.0 for a in above]),
@@ -274,8 +290,17 @@ def _kind(node: Node) -> int:
     return {Max: RELU, Times: PRODUCT, Branch: TREE}[type(node)]
 
 
-def _coefficient(value: Exact) -> float:
+def _leaf(value: Exact) -> float:
     near = nearest(value)
-    if value and not 1e-140 < abs(near) < 1e140:
-        raise Unsupported("a coefficient is too near the limits of floating point")
+    if abs(near) >= HUGE or (value and not near):
+        raise Unsupported("a constant is too near the limits of floating point")
     return near
+
+
+def _coefficient(value: Exact) -> float:
+    return 0.0 if -TINY < value < TINY else _leaf(value)
+
+
+def _faintness(form: LinearForm, largest_step: float, rounding: float) -> float:
+    faint = sum(-TINY < value < TINY for value in (form.constant, *form.weights.values()) if value)
+    return faint * TINY * max(largest_step, 1) / rounding

@@ -147,7 +147,7 @@ class _Problem:
             step = np.maximum(2 ** np.ceil(np.log2(step)), 2.0**-20)
         errors = np.zeros((2, len(strata)))
         unknown = np.maximum(1 - self._kept[strata], 0)
-        laws = []
+        laws: list[Floats] = []
         for term, origin in zip(self._terms, self._origins, strict=True):
             cells, low, high = self._cells(term, strata, origin[strata], step, grid)
             width = step[cells.owner]
@@ -160,7 +160,7 @@ class _Problem:
             length = int(place.max(initial=0)) + 1
             slots = cells.owner * length + place.astype(np.int64)
             law = np.bincount(slots, cells.mass * ~wide, len(strata) * length)
-            laws.append(law.reshape(-1, length))
+            laws.append(np.asarray(law, dtype=np.float64).reshape(-1, length))
         room = (gap - errors[::-1] + pad * [[-1], [1]]) / step
         last = np.where(self._short_at_gap[strata], np.floor(room), np.ceil(room) - 1)
         low, high = _chance_at_most(laws, np.clip(last, -1, grid - 1).astype(np.int64), grid)

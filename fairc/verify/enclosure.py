@@ -79,6 +79,6 @@ def _enclose(
         case Above():
             low, high = known[vertex.operand]
             never = high < round_down(vertex.threshold)
-            return (low > round_up(vertex.threshold)) * 1.0, ~never * 1.0
+            return np.where(low > round_up(vertex.threshold), 1.0, 0.0), np.where(never, 0.0, 1.0)
         case _:
             assert_never(vertex)

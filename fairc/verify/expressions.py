@@ -110,8 +110,10 @@ class ExpressionLowering:
         return self.builder.both(self.builder.negate(missing), condition)
 
     def _any(self, conditions: Iterable[Node]) -> Node:
-        distinct = [condition for condition in dict.fromkeys(conditions) if condition is not ZERO]
-        return reduce(lambda rest, first: self.builder.either(first, rest), distinct, ZERO)
+        found: Node = ZERO
+        for condition in dict.fromkeys(conditions):
+            found = self.builder.either(condition, found)
+        return found
 
     def _compare(self, operator: str, left: Value, right: Value) -> Node:
         key = operator, left, right

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -205,7 +206,7 @@ class _Frontier:
         edges = np.unique(np.linspace(0, count, shares + 1).astype(np.int64))
         running = [
             self._effort.pool.submit(self._search.run, _share(work, start, end))
-            for start, end in zip(edges, edges[1:], strict=False)
+            for start, end in pairwise(edges)
         ]
         try:
             while wait(running, timeout=0.05).not_done:

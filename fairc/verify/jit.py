@@ -16,6 +16,8 @@ from fairc.verify import clock
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
+_config: Any = numba.config
+_njit: Any = numba.njit
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
@@ -37,7 +39,7 @@ def _cache_folder() -> str:
         if b"fairc.verify.jit" in text or source.name == "pieces.py":
             digest.update(text)
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(numba.config.CACHE_DIR or home, "fairc", digest.hexdigest()[:16])
+    return os.path.join(_config.CACHE_DIR or home, "fairc", digest.hexdigest()[:16])
 
 
 _CACHE_FOLDER = _cache_folder()
@@ -45,19 +47,19 @@ _CACHE_FOLDER = _cache_folder()
 
 def step(function: _F) -> _F:
     """A function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 def kernel(function: _F) -> _F:
     """A function that Python calls. It runs without the interpreter's lock."""
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    before, _config.CACHE_DIR = _config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        return _njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     except RuntimeError:
         # No folder can be written, so every run compiles.
-        return numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+        return _njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = before
+        _config.CACHE_DIR = before
 
 
 class _Announcer(event.Listener):

@@ -15,7 +15,7 @@ from fairc.verify.regions import BELOW, MISSING, Cut
 ATOM, UNIFORM, GAUSSIAN, EXPONENTIAL = range(4)
 
 FAR = 39.0
-"""Standard deviations past which a Gaussian's mass underflows. An exponential's does at FAR**2/2."""
+"""Deviations past which a Gaussian's mass underflows. An exponential's does at FAR**2/2."""
 
 NARROW = 0.03
 """Below this width, a Gaussian cell's mass is a series: a difference of tails would cancel."""

@@ -12,13 +12,10 @@ import math
 from numba import uint64
 
 from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN, within
-from fairc.verify.circuit import INPUT, PRODUCT, RELU, TREE, Trees, Units
+from fairc.verify.circuit import HUGE, INPUT, PRODUCT, RELU, TINY, TREE, Trees, Units
 from fairc.verify.jit import step
 from fairc.verify.lines import enclosing_lines
 from fairc.verify.workspace import Bounds, Cells, Scratch
-
-HUGE = 1e140
-"""A unit that may pass this is unbounded, so that no product of two values overflows."""
 
 
 @step
@@ -44,11 +41,11 @@ def _read_sources(units: Units, cells: Cells, bounds: Bounds) -> None:
     count = len(units.kind)
     for unit in range(count):
         bounds.shift[unit] = units.constant[unit]
-        bounds.input_size[unit] = abs(units.constant[unit])
+        bounds.input_size[unit] = abs(units.constant[unit]) + units.faint[unit]
     for source in range(len(cells.extent)):
         slope, size, extent = units.slope[source], units.table_size[source], cells.extent[source]
         for unit in range(count):
-            bounds.input_size[unit] += size[unit] + abs(slope[unit]) * extent
+            bounds.input_size[unit] += size[unit] + (abs(slope[unit]) + units.faint[unit]) * extent
         for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
             table, value = units.table[cells.knot_row[knot]], cells.knot_value[knot]
             centre = bounds.centre[knot]
@@ -69,8 +66,8 @@ def _read_units(units: Units, start: int, stop: int, cells: Cells, bounds: Bound
             for earlier in range(start):
                 weight = mix[earlier] = units.weights[unit, earlier]
                 through[earlier] = weight * bounds.slope[earlier]
-                if weight != 0:
-                    size += abs(weight) * bounds.output_size[earlier]
+                if weight != 0 or units.faint[unit] != 0:
+                    size += (abs(weight) + units.faint[unit]) * bounds.output_size[earlier]
                     if units.kind[earlier] == PRODUCT:
                         through[earlier - 1] += weight * bounds.cross[earlier]
             for earlier in range(start):
@@ -159,7 +156,7 @@ def _activate(
         if not (low == high == 0 or other_low == other_high == 0):
             slope, cross = (other_low + other_high) / 2, (low + high) / 2
             radius = (high - low) * (other_high - other_low) / 4
-            size = 4 * bounds.input_size[unit] * bounds.input_size[unit - 1]
+            size = 4 * bounds.input_size[unit] * bounds.input_size[unit - 1] + TINY
             radius += size * units.rounding
             least, most = -slope * cross - radius, -slope * cross + radius
     elif kind != INPUT:
@@ -167,6 +164,8 @@ def _activate(
     if slope != 0:
         size += abs(slope) * bounds.input_size[unit]
     size += max(abs(least), abs(most))
+    # A floor under every size keeps the next unit's padding from underflowing.
+    size = max(size, TINY) if size != 0 else 0.0
     if not (size < HUGE and least <= most):
         slope, cross, least, most, size = 0.0, 0.0, -math.inf, math.inf, math.inf
     bounds.slope[unit], bounds.cross[unit], bounds.output_size[unit] = slope, cross, size

@@ -150,7 +150,7 @@ def _layer(units: Units, start: int, stop: int, sources: int, draw: int, block: 
 @step
 def _doubt(units: Units, unit: int, start: int, sources: int, draw: int, block: _Block) -> float:
     """How far rounding may have moved a unit's own sum. Sums of coarse values are exact."""
-    size, fractions = abs(units.constant[unit]), 0.0
+    size, fractions = abs(units.constant[unit]) + units.faint[unit], 0.0
     for source in range(sources):
         value = block.values[draw, source]
         size += units.table_size[source, unit]

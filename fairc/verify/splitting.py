@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 
 from fairc.verify.box_cells import cuts_below, number
-from fairc.verify.circuit import PRODUCT, RELU, TREE, Trees, Units
+from fairc.verify.circuit import HUGE, PRODUCT, RELU, TINY, TREE, Trees, Units
 from fairc.verify.contract import Floats
 from fairc.verify.frontier import SPLIT, TIED
 from fairc.verify.jit import step
-from fairc.verify.relaxation import HUGE
 from fairc.verify.workspace import (
     SPLIT_PIECE,
     SPLIT_VALUE,
@@ -51,8 +50,9 @@ def choose_split(
                     _blame_test(trees, bounds.culprit[unit], s.blame[unit], s)
                 continue
             if units.kind[unit] == PRODUCT:
-                s.blame[unit] /= 2
-                s.blame[unit - 1] += s.blame[unit]
+                own, other = _looseness(unit, bounds), _looseness(unit - 1, bounds)
+                s.blame[unit - 1] += s.blame[unit] * other / (own + other)
+                s.blame[unit] *= own / (own + other)
             _blame_input(units, unit, count, trees, cells, bounds, s)
     box[SPLIT] = TIED
     for _ in range(len(s.hint)):
@@ -69,6 +69,13 @@ def choose_split(
             box[SPLIT] = worst
             return
         s.scores[0, worst] = s.scores[1, worst] = 0.0
+
+
+@step
+def _looseness(unit: int, bounds: Bounds) -> float:
+    """The width of a factor's range beside its size."""
+    low, high = bounds.low[unit], bounds.high[unit]
+    return float((high - low) / max(-low, high, TINY) + TINY if high - low < HUGE else 1e3)
 
 
 @step

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -26,6 +26,7 @@ SPANS = 6
 
 MOST_GRID = 1024
 _MOST_ENTRIES = 200_000_000
+_T = TypeVar("_T")
 
 
 class Laws(NamedTuple):
@@ -138,7 +139,7 @@ class Layout:
 
     def __init__(self, form: NormalForm, circuit: Circuit) -> None:
         self._circuit = circuit
-        sloped = circuit.units.slope.any(axis=1)
+        sloped = np.asarray(circuit.units.slope.any(axis=1))
         self.roots = np.empty((form.strata, RANGES + 4 * len(sloped)))
         self.roots[:, :RANGES] = 0, UNSEEN, 0, 0
         self.roots[:, 0] = np.arange(form.strata)
@@ -175,32 +176,49 @@ class Layout:
         units, cells, knots = len(self._circuit.units.kind), self._cells + 1, 2 * self._cells + 2
         tests, branches = len(trees.unit), len(trees.test)
 
-        def floats(count: int, *shape: int) -> list[Floats]:
-            return [np.zeros(shape) for _ in range(count)]
-
-        def integers(size: int) -> Integers:
-            return np.zeros(size, dtype=np.int64)
-
+        width = self.roots.shape[1]
         return (
-            Cells._make(
-                [integers(sources + 1), integers(cells), *floats(3, cells), integers(cells)]
-                + [*floats(2, cells), integers(sources + 1), np.zeros(knots), integers(knots)]
-                + [np.zeros(knots), np.zeros(sources)]
+            _allocate(
+                Cells,
+                (cells,),
+                {
+                    "first first_knot": (sources + 1,),
+                    "knot_value knot_row knot_share": (knots,),
+                    "extent": (sources,),
+                },
             ),
-            Bounds._make(
-                [*floats(4, knots, units), np.zeros((units, units)), *floats(7, sources, units)]
-                + [*floats(13, units), integers(units), np.zeros((6, units))]
+            _allocate(
+                Bounds,
+                (units,),
+                {
+                    "centre lower upper excess": (knots, units),
+                    "mix": (units, units),
+                    "least most mean_low mean_high spread room level": (sources, units),
+                    "rows": (6, units),
+                },
             ),
-            Scratch._make(
-                [integers(2), integers(tests), integers(tests), integers(branches)]
-                + [integers(2 * branches + 2), np.zeros((tests, 2)), np.zeros((branches, 2))]
-                + [
-                    np.zeros((3, MOST_GRID)),
-                    np.zeros(cells),
-                    np.zeros(units),
-                    np.zeros((2, sources)),
-                ]
-                + [integers(sources), np.zeros((DEPTH, self.roots.shape[1]))]
-                + [np.zeros((DEPTH, TALLY))]
+            _allocate(
+                Scratch,
+                (tests,),
+                {
+                    "stamp": (2,),
+                    "branch_stamp stack": (branches + 2,),
+                    "test_chances": (tests, 2),
+                    "branch_chances": (branches, 2),
+                    "grids": (3, MOST_GRID),
+                    "values": (cells,),
+                    "blame": (units,),
+                    "scores": (2, sources),
+                    "hint": (sources,),
+                    "boxes": (DEPTH, width),
+                    "tallies": (DEPTH, TALLY),
+                },
             ),
         )
+
+
+def _allocate(kind: type[_T], usual: tuple[int, ...], shapes: dict[str, tuple[int, ...]]) -> _T:
+    """Zeroed arrays for the fields of a tuple, each of the type that its annotation names."""
+    named = {name: shape for names, shape in shapes.items() for name in names.split()}
+    dtypes = {name: "q" if hint == Integers else "d" for name, hint in get_type_hints(kind).items()}
+    return kind(**{name: np.zeros(named.get(name, usual), dtype) for name, dtype in dtypes.items()})

@@ -1,4 +1,4 @@
-"""Keeps Python's cycle collector from rescanning a large graph while it is being built."""
+"""Pauses the cycle collector, which triples the time to build a forest and finds nothing."""
 
 from __future__ import annotations
 
