@@ -23,7 +23,14 @@ from fairc.verify.normal_form import NormalForm, is_unconditional, normalise
 from fairc.verify.ratios import ratios_of
 from fairc.verify.result import Guarantee, VerifyResult
 
-_PROVERS: dict[str, Engine] = {"exact": exact, "bounds": bounds}
+
+def _z3(form: NormalForm, effort: Effort) -> Iterator[Rates]:
+    from fairc.verify.solver.engine import solver
+
+    return solver(form, effort)
+
+
+_PROVERS: dict[str, Engine] = {"exact": exact, "bounds": bounds, "z3": _z3}
 
 _SAMPLING_SHARE = 0.15
 """The part of the time limit that `auto` keeps for sampling."""

@@ -13,7 +13,7 @@ from fairc.program import Program, load
 if TYPE_CHECKING:
     from fairc.verify.result import VerifyResult
 
-ENGINES = ("auto", "exact", "bounds", "sample")
+ENGINES = ("auto", "exact", "bounds", "z3", "sample")
 
 
 def verify(
@@ -25,6 +25,7 @@ def verify(
     engine: str = "auto",
     require_proof: bool = False,
     seed: int = 0,
+    jobs: int | None = None,
     progress: Callable[[VerifyResult], object] | None = None,
 ) -> VerifyResult:
     """Bounds how much less often one group gets the favourable outcome.
@@ -32,6 +33,7 @@ def verify(
     The verdict is `fair` when the ratio is at least `1 - epsilon`. Work stops at a verdict or,
     given `width`, once the ratio's bounds are also that narrow. After `timeout` seconds, or at
     Ctrl-C, the result holds the bounds so far. `progress` is called with interim results.
+    `jobs` threads share the work, one a core by default, and their number changes no result.
     """
     _check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
     _check_number("timeout", timeout, lambda value: value > 0, "of seconds above 0")
@@ -39,6 +41,8 @@ def verify(
         _check_number("width", width, lambda value: value > 0, "above 0, such as 0.01")
     if not isinstance(seed, Integral) or seed < 0:
         raise FaircError(f"seed must be a whole number from 0 up, not {seed!r}.")
+    if jobs is not None and (not isinstance(jobs, Integral) or not 1 <= jobs <= 1024):
+        raise FaircError(f"jobs must be a whole number from 1 to 1024, not {jobs!r}.")
     if engine not in ENGINES:
         raise FaircError(f"There is no engine {engine!r}. Choose one of {', '.join(ENGINES)}.")
     if require_proof and engine == "sample":
@@ -59,7 +63,7 @@ def verify(
         engine=engine,
         require_proof=require_proof,
         seed=int(seed),
-        jobs=_cores(),
+        jobs=_cores() if jobs is None else int(jobs),
         progress=progress,
     )
     return Attempt(program, options).run()
