@@ -15,6 +15,7 @@ from pathlib import Path
 import sklearn
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -33,6 +34,10 @@ CLASSIFIERS: dict[str, Callable[[], BaseEstimator]] = {
     "linear-svc": lambda: LinearSVC(random_state=SEED),
     "mlp-2-2": lambda: MLPClassifier((2, 2), random_state=SEED),
     "mlp-16-8": lambda: MLPClassifier((16, 8), random_state=SEED),
+    "forest-10": lambda: RandomForestClassifier(max_depth=10, random_state=SEED),
+    "boosting": lambda: HistGradientBoostingClassifier(random_state=SEED),
+    "forest-full": lambda: RandomForestClassifier(random_state=SEED),
+    "mlp-100": lambda: MLPClassifier(random_state=SEED),
 }
 
 
@@ -56,10 +61,11 @@ def _train(classifier: BaseEstimator, data: Path) -> Pipeline:
     features, label = adult(data)
     numbers = list(features.select_dtypes("number"))
     text = [column for column in features if column not in numbers]
+    sparse = not isinstance(classifier, HistGradientBoostingClassifier)
     columns = ColumnTransformer(
         [
             ("numbers", StandardScaler(), numbers),
-            ("text", OneHotEncoder(handle_unknown="ignore"), text),
+            ("text", OneHotEncoder(handle_unknown="ignore", sparse_output=sparse), text),
         ]
     )
     return Pipeline([("columns", columns), ("classifier", classifier)]).fit(features, label)

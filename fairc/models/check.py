@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairc.errors import InternalError
 from fairc.ir.interpreter import decide
-from fairc.ir.nodes import Assign, Call, Code, Constant, Expression, Mark, Product, Sum, Variable
+from fairc.ir.nodes import Assign, Call, Code, Constant, Expression, Product, Sum, Variable
 from fairc.models.model import Model
 from fairc.models.writer import Translation
 
@@ -27,11 +27,15 @@ def check_translation(
     expected = model.favours(frame)
     run = decide(Code((), translation.block), columns, len(frame))
     wrong = np.flatnonzero(run.target != expected)
-    if len(wrong) and translation.score is not None:
+    if len(wrong) and translation.boundaries:
         rows = {name: values[wrong] for name, values in columns.items()}
-        scores = np.asarray(run.variables[translation.score], dtype=np.float64)[wrong]
-        distance = _rounding_distance(translation, translation.score, rows, len(wrong))
-        wrong = wrong[~(np.abs(scores) <= distance)]
+        magnitudes = _magnitudes(translation, rows, len(wrong))
+        excused = np.zeros(len(wrong), dtype=bool)
+        for boundary in translation.boundaries:
+            scores = np.asarray(run.variables[boundary.score], dtype=np.float64)[wrong]
+            rounding = _ROUNDINGS * translation.epsilon * magnitudes[boundary.score]
+            excused |= np.abs(scores - boundary.at) <= rounding + boundary.resolution
+        wrong = wrong[~excused]
     if len(wrong):
         first = wrong[0]
         raise InternalError(
@@ -42,18 +46,17 @@ def check_translation(
         )
 
 
-def _rounding_distance(
-    translation: Translation, score: str, columns: Mapping[str, np.ndarray], size: int
-) -> np.ndarray:
+def _magnitudes(
+    translation: Translation, columns: Mapping[str, np.ndarray], size: int
+) -> Mapping[str, np.ndarray]:
     """Rounding grows with the terms of a score, however nearly they cancel."""
     block = tuple(
         Assign(statement.name, _magnitude(statement.value))
         if isinstance(statement, Assign)
-        else Mark("fairnessTarget", Constant(True))
+        else statement
         for statement in translation.block
     )
-    magnitude = np.asarray(decide(Code((), block), columns, size).variables[score], np.float64)
-    return _ROUNDINGS * translation.epsilon * magnitude + translation.resolution
+    return decide(Code((), block), columns, size).variables
 
 
 def _magnitude(expression: Expression) -> Expression:
@@ -63,9 +66,11 @@ def _magnitude(expression: Expression) -> Expression:
             return Sum(tuple(map(_magnitude, terms)), (False,) * len(terms))
         case Product(factors, divided):
             return Product(tuple(map(_magnitude, factors)), divided)
-        case Call("max", arguments):
+        case Call("max" | "min", arguments):
             return Call("max", tuple(map(_magnitude, arguments)))
-        case Constant() | Variable():
+        case Call("sigmoid" | "tanh", (argument,)):
+            return Sum((_magnitude(argument), Constant(1.0)), (False, False))
+        case Constant() | Variable() | Call():
             return Call("abs", (expression,))
         case _:
             return expression

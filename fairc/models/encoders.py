@@ -10,7 +10,7 @@ import copy
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -21,7 +21,8 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from fairc.errors import FaircError
 from fairc.ir.nodes import Expression, IsMissing, Variable
 from fairc.models.conditions import among
-from fairc.models.features import Feature, Lookup, Matrix, Monotone
+from fairc.models.features import Feature, Lookup, Matrix, Monotone, require_numbers
+from fairc.models.structure import native_encoder
 from fairc.models.writer import Writer
 
 _UNSEEN = object()
@@ -75,6 +76,19 @@ def ordinal_encoder(encoder: OrdinalEncoder, matrix: Matrix, writer: Writer) -> 
             Lookup(feature.column, code.name, code, codes.table, codes.otherwise, codes.missing)
         )
     return Matrix(tuple(features), False, np.dtype(encoder.dtype))
+
+
+def natively_encoded(model: Any, matrix: Matrix, writer: Writer) -> tuple[Feature, ...]:
+    """The features of a model that may encode some of them itself, in their own order."""
+    features = list(matrix.features)
+    if (encoder := native_encoder(model)) is not None:
+        positions = np.flatnonzero(model.is_categorical_).tolist()
+        categories = replace(matrix, features=tuple(features[i] for i in positions))
+        codes = ordinal_encoder(encoder, categories, writer).features
+        for position, code in zip(positions, codes, strict=True):
+            features[position] = code
+    require_numbers(Matrix(tuple(features)), model)
+    return tuple(features)
 
 
 def refuses_unseen(encoder: Any) -> bool:

@@ -4,26 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from fairc.errors import FaircError
-from fairc.models import encoders, scalers, scores, trees
+from fairc.ir.collector import paused_collector
+from fairc.models import boosting, encoders, scalers, scores, trees, voting
 from fairc.models.features import Matrix, require_numbers
-from fairc.models.structure import branches, steps
+from fairc.models.outputs import Classifier, Output, decision
+from fairc.models.structure import branches, members, steps
 from fairc.models.writer import Translation, Writer
 
 Transformer: TypeAlias = Callable[[Any, Matrix, Writer], Matrix]
-Classifier: TypeAlias = Callable[[Any, Matrix, int, Writer], Translation]
 
 
 def column_transformer(transformer: ColumnTransformer, matrix: Matrix, writer: Writer) -> Matrix:
@@ -42,6 +52,13 @@ def column_transformer(transformer: ColumnTransformer, matrix: Matrix, writer: W
     )
 
 
+def classify(estimator: Any, matrix: Matrix, favourable: int, writer: Writer) -> Output:
+    """A classifier or a pipeline that ends in one, which may be a member of an ensemble."""
+    *transformers, classifier = steps(estimator)
+    matrix = _transform(transformers, matrix, writer)
+    return CLASSIFIERS[type(classifier)](classifier, matrix, favourable, writer)
+
+
 TRANSFORMERS: dict[type, Transformer] = {
     ColumnTransformer: column_transformer,
     OneHotEncoder: encoders.one_hot_encoder,
@@ -50,19 +67,24 @@ TRANSFORMERS: dict[type, Transformer] = {
 }
 
 CLASSIFIERS: dict[type, Classifier] = {
+    AdaBoostClassifier: partial(voting.ada_boost, classify),
+    BaggingClassifier: partial(voting.bagging, classify),
     DecisionTreeClassifier: trees.decision_tree,
+    ExtraTreeClassifier: trees.decision_tree,
+    ExtraTreesClassifier: trees.forest,
+    GradientBoostingClassifier: partial(boosting.gradient_boosting, classify),
+    HistGradientBoostingClassifier: boosting.histogram_boosting,
     LinearSVC: scores.linear_model,
     LogisticRegression: scores.linear_model,
     MLPClassifier: scores.network,
+    RandomForestClassifier: trees.forest,
 }
 
 
 def translate(estimator: Any, matrix: Matrix, favourable: int, writer: Writer) -> Translation:
     """The decision that the class at index `favourable` is predicted."""
-    *transformers, classifier = steps(estimator)
-    matrix = _transform(transformers, matrix, writer)
-    require_numbers(matrix, classifier)
-    return CLASSIFIERS[type(classifier)](classifier, matrix, favourable, writer)
+    with paused_collector():
+        return decision(classify(estimator, matrix, favourable, writer), favourable, writer)
 
 
 def require_supported(estimator: Any) -> None:
@@ -75,6 +97,8 @@ def require_supported(estimator: Any) -> None:
         )
     _require(last, CLASSIFIERS, "classifiers")
     _require_transformers(transformers)
+    for member, _ in members(last):
+        require_supported(member)
 
 
 def _require_transformers(transformers: list[Any]) -> None:

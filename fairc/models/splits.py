@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
+from fairc.errors import FaircError
 from fairc.ir.nodes import Compare, Constant, Expression, IsMissing, Not, Or, Variable
 from fairc.models.conditions import among
 from fairc.models.features import Feature, Lookup, Monotone
+from fairc.models.tree_arrays import Tree
 
 _LARGEST = float(np.finfo(np.float64).max)
 
@@ -55,51 +56,127 @@ class Subset:
 Split: TypeAlias = Threshold | Subset
 
 
-def pull_back(
-    feature: Feature, thresholds: np.ndarray, nan_goes_left: np.ndarray
-) -> tuple[list[Split], list[bool | None]]:
-    """The splits `float32(feature) <= threshold`, and whether a missing value goes left at each.
+def distinct_splits(
+    trees: Sequence[Tree],
+) -> tuple[list[Split], list[bool | None], list[np.ndarray]]:
+    """The splits, whether a missing value goes left at each, and each tree's indices by node.
 
-    That is `None` where the model refuses a missing value.
+    The direction is `None` where the model refuses a missing value, and a leaf's index is -1.
     """
+    if not trees:
+        return [], [], []
+    readers: dict[tuple[Feature, type[np.floating]], int] = {}
+    code_sets: dict[frozenset[int], int] = {}
+    inner = [np.flatnonzero(tree.left >= 0) for tree in trees]
+    by_tree = []
+    for tree, nodes in zip(trees, inner, strict=True):
+        own = [readers.setdefault((read, tree.precision), len(readers)) for read in tree.features]
+        codes, thresholds = np.full(len(tree.left), -1), tree.threshold.copy()
+        for node, left_codes in tree.left_codes.items():
+            codes[node], thresholds[node] = code_sets.setdefault(left_codes, len(code_sets)), 0
+        reader = np.array(own, dtype=np.intp)[tree.feature[nodes]]
+        by_tree.append((tree.nan_goes_left[nodes], thresholds[nodes], codes[nodes], reader))
+    tests = [np.concatenate(parts) for parts in zip(*by_tree, strict=True)]
+    order = np.lexsort(tests)
+    first = np.zeros(len(order), dtype=bool)
+    first[:1] = True
+    for part in tests:
+        first[1:] |= part[order[1:]] != part[order[:-1]]
+    nan_left, thresholds, codes, reader = (part[order[first]] for part in tests)
+
+    splits: list[Split] = []
+    sides: list[bool | None] = []
+    listed = list(code_sets)
+    starts = np.searchsorted(reader, np.arange(len(readers) + 1))
     with np.errstate(all="ignore"):
-        if isinstance(feature, Monotone):
-            splits = _thresholds(feature, thresholds)
-            at_missing: float | None = float(feature.at(np.array([math.nan]))[0])
-        else:
-            pairs = zip(thresholds.tolist(), nan_goes_left.tolist(), strict=True)
-            splits = [_subset(feature, threshold, nan_left) for threshold, nan_left in pairs]
-            at_missing = feature.missing
-        if at_missing is None:
-            return splits, [None] * len(splits)
-        return splits, _goes_left(np.array([at_missing]), thresholds, nan_goes_left).tolist()
+        for (feature, precision), start, stop in zip(readers, starts, starts[1:], strict=False):
+            if start < stop:
+                run = slice(start, stop)
+                sets = [None if index < 0 else listed[index] for index in codes[run].tolist()]
+                own_tests = _Tests(precision, thresholds[run], nan_left[run], sets)
+                splits += _pull_back(feature, own_tests)
+                sides += _missing_sides(feature, own_tests)
+
+    numbers = np.empty(len(order), dtype=np.intp)
+    numbers[order] = np.cumsum(first) - 1
+    indices = [np.full(len(tree.left), -1) for tree in trees]
+    start = 0
+    for index, nodes in zip(indices, inner, strict=True):
+        index[nodes] = numbers[start : start + len(nodes)]
+        start += len(nodes)
+    return splits, sides, indices
 
 
-def _goes_left(
-    values: np.ndarray, threshold: np.ndarray | float, nan_goes_left: np.ndarray | bool
-) -> np.ndarray:
-    """scikit-learn casts a feature to float32, and compares it with a float64 threshold."""
-    cast = values.astype(np.float32).astype(np.float64)
-    return np.where(np.isnan(cast), nan_goes_left, cast <= threshold)
+@dataclass(frozen=True, slots=True)
+class _Tests:
+    """The distinct tests on one feature. One with `left_codes` has no use for its threshold."""
+
+    precision: type[np.floating]
+    thresholds: np.ndarray
+    nan_goes_left: np.ndarray
+    left_codes: list[frozenset[int] | None]
+
+    def at_most(self, values: np.ndarray, nan_goes_left: np.ndarray) -> np.ndarray:
+        """The feature is rounded to the tree's precision, and the threshold is a float64."""
+        cast = values.astype(self.precision).astype(np.float64)
+        return np.where(np.isnan(cast), nan_goes_left, cast <= self.thresholds)
+
+    def go_left(self, values: np.ndarray) -> np.ndarray:
+        """A row for each test, and a column for each of the feature's `values`."""
+        left = self.at_most(values[:, np.newaxis], self.nan_goes_left).T
+        present = ~np.isnan(values)
+        for row, codes in zip(left, self.left_codes, strict=True):
+            if codes is not None:
+                row[present] = [value in codes for value in values[present].tolist()]
+        return left
 
 
-def _subset(feature: Lookup, threshold: float, nan_goes_left: bool) -> Subset:
-    outputs = np.array([*feature.table.values(), feature.otherwise or 0.0])
-    *sides, others = _goes_left(outputs, threshold, nan_goes_left).tolist()
-    return Subset(
-        Variable(feature.column.variable),
-        [value for value, left in zip(feature.table, sides, strict=True) if left],
-        [value for value, left in zip(feature.table, sides, strict=True) if not left],
-        None if feature.otherwise is None else others,
+def _missing_sides(feature: Feature, tests: _Tests) -> list[bool | None]:
+    if isinstance(feature, Monotone):
+        values = feature.at(np.array([math.nan]))
+    elif feature.missing is None:
+        return [None] * len(tests.thresholds)
+    else:
+        values = np.array([feature.missing])
+    sides: list[bool | None] = tests.go_left(values)[:, 0].tolist()
+    return sides
+
+
+def _pull_back(feature: Feature, tests: _Tests) -> list[Split]:
+    return (
+        _thresholds(feature, tests) if isinstance(feature, Monotone) else _subsets(feature, tests)
     )
 
 
-def _thresholds(feature: Monotone, thresholds: np.ndarray) -> list[Split]:
+def _subsets(feature: Lookup, tests: _Tests) -> list[Split]:
     variable = Variable(feature.column.variable)
-    test = partial(_feature_goes_left, feature, thresholds)
-    lowest = test(np.full(len(thresholds), -_LARGEST))
-    highest = test(np.full(len(thresholds), _LARGEST))
-    boundaries = _last_float(lambda values: test(values) == lowest, len(thresholds))
+    outputs = np.array([*feature.table.values(), feature.otherwise or 0.0])
+    return [
+        Subset(
+            variable,
+            [value for value, left in zip(feature.table, sides, strict=True) if left],
+            [value for value, left in zip(feature.table, sides, strict=True) if not left],
+            None if feature.otherwise is None else others,
+        )
+        for *sides, others in tests.go_left(outputs).tolist()
+    ]
+
+
+def _thresholds(feature: Monotone, tests: _Tests) -> list[Split]:
+    if any(codes is not None for codes in tests.left_codes):
+        raise FaircError(
+            f"a tree splits column {feature.column.name!r} into categories that the model "
+            "doesn't list; give the whole fitted model, not one of its trees"
+        )
+
+    def test(values: np.ndarray) -> np.ndarray:
+        # A present value only becomes NaN by overflowing and then getting a weight of 0.
+        return tests.at_most(feature.at(values), tests.thresholds >= 0)
+
+    variable = Variable(feature.column.variable)
+    count = len(tests.thresholds)
+    lowest, highest = test(np.full(count, -_LARGEST)), test(np.full(count, _LARGEST))
+    boundaries = _last_float(lambda values: test(values) == lowest, count)
     # A split of the missing values from all the rest has an infinite threshold.
     return [
         Subset(variable, [], [], low) if low == high else Threshold(variable, boundary, low)
@@ -107,11 +184,6 @@ def _thresholds(feature: Monotone, thresholds: np.ndarray) -> list[Split]:
             boundaries.tolist(), lowest.tolist(), highest.tolist(), strict=True
         )
     ]
-
-
-def _feature_goes_left(feature: Monotone, thresholds: np.ndarray, values: np.ndarray) -> np.ndarray:
-    # A present value only becomes NaN by overflowing and then getting a weight of 0.
-    return _goes_left(feature.at(values), thresholds, thresholds >= 0)
 
 
 def _last_float(holds: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How pipelines and column transformers are put together."""
+"""How pipelines, column transformers and ensembles are put together."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, GradientBoostingClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -53,6 +56,25 @@ def branches(transformer: ColumnTransformer) -> Iterator[Branch]:
             yield Branch(step, positions, outputs.stop - outputs.start, weights.get(name))
 
 
+def members(model: Any) -> list[tuple[Any, Sequence[int]]]:
+    """The base estimators inside an ensemble, and the positions that each reads."""
+    everything = range(model.n_features_in_)
+    if type(model) is BaggingClassifier:
+        return list(zip(model.estimators_, model.estimators_features_, strict=True))
+    if type(model) is AdaBoostClassifier:
+        return [(member, everything) for member in model.estimators_]
+    if type(model) is GradientBoostingClassifier:
+        constant = type(model.init_) in (str, DummyClassifier)
+        return [] if constant else [(model.init_, everything)]
+    return []
+
+
+def native_encoder(model: Any) -> Any | None:
+    """The OrdinalEncoder that a model with `categorical_features` applies to those."""
+    preprocessor = getattr(model, "_preprocessor", None)
+    return None if preprocessor is None else preprocessor.transformers_[0][1]
+
+
 def readings(estimator: Any, count: int) -> list[Reading]:
     """Where each of the model's `count` columns is first used. A dropped one never is."""
     found: list[Reading] = []
@@ -73,6 +95,19 @@ def _trace(
                 passed = _trace(branch.transformer, [sources[i] for i in branch.positions], found)
                 outputs += passed or [None] * branch.width
             sources = outputs
+        elif type(step) in (AdaBoostClassifier, BaggingClassifier):
+            for member, positions in members(step):
+                _trace(member, [sources[i] for i in positions], found)
+            sources = ()
+        elif (encoder := native_encoder(step)) is not None:
+            mask = step.is_categorical_
+            _trace(encoder, [sources[i] for i in np.flatnonzero(mask)], found)
+            found += [
+                Reading(at, step, i)
+                for i, at in enumerate(sources)
+                if at is not None and not mask[i]
+            ]
+            sources = ()
         else:
             found += [Reading(at, step, i) for i, at in enumerate(sources) if at is not None]
             sources = ()

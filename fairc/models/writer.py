@@ -14,18 +14,28 @@ from fairc.ir.nodes import Assign, Block, Constant, Expression, Product, Sum, Va
 
 
 @dataclass(frozen=True, slots=True)
+class Boundary:
+    """The decision turns on the side of `at` that the variable `score` ends on.
+
+    Beyond rounding, the model may not tell the sides apart within `resolution`.
+    """
+
+    score: str
+    at: float
+    resolution: float
+
+
+@dataclass(frozen=True, slots=True)
 class Translation:
     """The body of `F`, which ends in the `fairnessTarget` mark.
 
-    `score` names the variable whose sign decides, or is `None` when no rounding can change the
-    decision. The model computes it with machine epsilon `epsilon`, and may take a score under
-    `resolution` for 0.
+    Rounding can change the decision only at `boundaries`. The model computes their scores with
+    machine epsilon `epsilon`.
     """
 
     block: Block
-    score: str | None = None
+    boundaries: tuple[Boundary, ...] = ()
     epsilon: float = 0.0
-    resolution: float = 0.0
 
 
 class Writer:
@@ -34,7 +44,9 @@ class Writer:
     def __init__(self, reserved: Iterable[str], missing: Collection[str]) -> None:
         self.missing = frozenset(missing)
         self.epsilon = float(np.finfo(np.float64).eps)
+        self.boundaries: list[Boundary] = []
         self._taken = set(reserved)
+        self._shared: dict[str, str] = {}
         self._definitions: list[tuple[Assign, frozenset[str]]] = []
 
     def fresh(self, suggestion: str) -> str:
@@ -47,6 +59,12 @@ class Writer:
             name = f"{stem}_{number}"
         self._taken.add(name)
         return name
+
+    def shared(self, suggestion: str) -> str:
+        """A name that is fresh once, for a value that is read as soon as it is assigned."""
+        if suggestion not in self._shared:
+            self._shared[suggestion] = self.fresh(suggestion)
+        return self._shared[suggestion]
 
     def define(self, suggestion: str, value: Expression, reads: Iterable[Expression]) -> Variable:
         """Name `value`. `reads` holds each defined variable that it mentions."""
@@ -61,15 +79,15 @@ class Writer:
         terms = nonzero_terms(weights, inputs)
         return self.define(suggestion, weighted_sum(terms, bias), (term for _, term in terms))
 
-    def definitions(self, result: Variable) -> Block:
-        """The assignments that `result` depends on, in order."""
-        live = {result.name}
+    def translation(self, block: Block) -> Translation:
+        """The block, after the definitions that the scores depend on."""
+        live = {boundary.score for boundary in self.boundaries}
         kept = []
         for assignment, reads in reversed(self._definitions):
             if assignment.name in live:
                 live |= reads
                 kept.append(assignment)
-        return tuple(reversed(kept))
+        return Translation((*reversed(kept), *block), tuple(self.boundaries), self.epsilon)
 
     def computes_in(self, precision: type[np.floating]) -> None:
         self.epsilon = max(self.epsilon, float(np.finfo(precision).eps))

@@ -23,6 +23,8 @@ CLASSIFIERS = [
     lambda: LinearSVC(fit_intercept=False),
     lambda: MLPClassifier((4, 3), max_iter=5, random_state=0),
     lambda: MLPClassifier((3,), activation="identity", max_iter=5, random_state=0),
+    lambda: MLPClassifier((3, 2), activation="tanh", max_iter=5, random_state=0),
+    lambda: MLPClassifier((3, 2), activation="logistic", max_iter=5, random_state=0),
 ]
 ENCODERS = [
     lambda: OneHotEncoder(handle_unknown="ignore"),
@@ -121,9 +123,3 @@ def test_a_diverged_model_is_refused(translated):
     frame = pd.DataFrame({"x": [1.0, 2]})
     with pytest.raises(FaircError, match="fitted parameters is nan"):
         translated(fixed_linear(frame, [np.nan], 0), frame)
-
-
-def test_other_activations_are_refused(translated):
-    frame = pd.DataFrame({"x": [1.0, 2]})
-    with pytest.raises(FaircError, match="activation='tanh' is not supported"):
-        translated(MLPClassifier((2,), activation="tanh", max_iter=2).fit(frame, [0, 1]), frame)
