@@ -1,0 +1,1 @@
+"""The `z3` engine: branch and bound in exact rationals, as a check on the other engines."""
