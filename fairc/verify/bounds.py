@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from fairc.verify.additive import score_of
 from fairc.verify.contract import Effort, Rates, Unsupported
 from fairc.verify.convolution import convolution
 from fairc.verify.exact import exact
+from fairc.verify.graph import is_axial
 from fairc.verify.normal_form import NormalForm
 
 SHARP = 1e-7
@@ -16,7 +18,7 @@ SHARP = 1e-7
 def bounds(form: NormalForm, effort: Effort) -> Iterator[Rates]:
     rates = None
     refusal = None
-    for method in (exact, convolution, _networks):
+    for method in (exact, convolution, _ensembles, _networks):
         try:
             for rates in method(form, effort):
                 yield rates
@@ -32,8 +34,18 @@ def is_sharp(rates: Rates) -> bool:
     return bool((rates.high - rates.low <= SHARP * rates.high)[~rates.empty].all())
 
 
+# Loading numba takes longer than the first two methods take in all, so these import it late.
+
+
+def _ensembles(form: NormalForm, effort: Effort) -> Iterator[Rates]:
+    if not all(map(is_axial, score_of(form).weights)):
+        raise Unsupported("its score isn't a sum of trees")
+    from fairc.verify.ensembles import ensembles
+
+    return ensembles(form, effort)
+
+
 def _networks(form: NormalForm, effort: Effort) -> Iterator[Rates]:
-    # Loading numba takes longer than the other methods take in all.
     from fairc.verify.networks import networks
 
     return networks(form, effort)

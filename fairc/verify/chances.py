@@ -7,7 +7,7 @@ import math
 from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN
 from fairc.verify.circuit import HUGE, Trees
 from fairc.verify.contract import Floats
-from fairc.verify.jit import step
+from fairc.verify.jit import inlined, step
 from fairc.verify.relaxation import outcome
 from fairc.verify.workspace import MOST_GRID, Bounds, Cells, Scratch
 
@@ -44,7 +44,7 @@ def mark_open_tests(trees: Trees, stratum: int, cells: Cells, bounds: Bounds, s:
     return count
 
 
-@step
+@inlined
 def weigh_tests(trees: Trees, count: int, cells: Cells, bounds: Bounds, s: Scratch) -> None:
     """Lower bounds on each open comparison's chance of holding, and of failing."""
     for place in range(count if count <= _MOST_CONVOLVED else 0):

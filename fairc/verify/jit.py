@@ -45,6 +45,11 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
+def inlined(function: _F) -> _F:
+    """A step with one caller. As a function of its own, all that it calls would compile twice."""
+    return _njit(inline="always", **_OPTIONS)(function)
+
+
 def step(function: _F) -> _F:
     """A function that only kernels call."""
     return _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)

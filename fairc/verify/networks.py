@@ -14,7 +14,7 @@ from fairc.verify.chances import both, chances_of, mark_open_tests, weigh_branch
 from fairc.verify.circuit import Circuit, Trees, Units, circuit_of
 from fairc.verify.contract import Effort, Floats, Rates
 from fairc.verify.frontier import FINAL, SPLIT, STAKE_LOW, STRATUM, UNSEEN, Search, Work
-from fairc.verify.jit import kernel, step
+from fairc.verify.jit import inlined, kernel, step
 from fairc.verify.normal_form import NormalForm
 from fairc.verify.rational import settle
 from fairc.verify.relaxation import relax
@@ -95,7 +95,7 @@ def _refine(
                 height -= 1
 
 
-@step
+@inlined
 def _weigh(
     units: Units,
     trees: Trees,

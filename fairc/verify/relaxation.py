@@ -13,12 +13,12 @@ from numba import uint64
 
 from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN, within
 from fairc.verify.circuit import HUGE, INPUT, PRODUCT, RELU, TINY, TREE, Trees, Units
-from fairc.verify.jit import step
+from fairc.verify.jit import inlined, step
 from fairc.verify.lines import enclosing_lines
 from fairc.verify.workspace import Bounds, Cells, Scratch
 
 
-@step
+@inlined
 def relax(units: Units, trees: Trees, cells: Cells, bounds: Bounds, scratch: Scratch) -> None:
     _read_sources(units, cells, bounds)
     for layer in range(len(units.layers) - 1):

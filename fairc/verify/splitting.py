@@ -8,7 +8,7 @@ from fairc.verify.box_cells import cuts_below, number
 from fairc.verify.circuit import HUGE, PRODUCT, RELU, TINY, TREE, Trees, Units
 from fairc.verify.contract import Floats
 from fairc.verify.frontier import SPLIT, TIED
-from fairc.verify.jit import step
+from fairc.verify.jit import inlined, step
 from fairc.verify.workspace import (
     SPLIT_PIECE,
     SPLIT_VALUE,
@@ -23,7 +23,7 @@ _GRID_LOSS = 0.02
 """About how much of a source's spread is lost to cells and to the grid."""
 
 
-@step
+@inlined
 def choose_split(
     units: Units,
     trees: Trees,
