@@ -60,10 +60,11 @@ class Term:
     def bounds(self, cells: Pieces, index: Integers) -> tuple[Floats, Floats]:
         """Bounds on the term over cells that lie in the indexed pieces."""
         ends = cells.numbers()[:: 1 if self.slope >= 0 else -1]
-        low, high = (self.offset[index] + self.slope * end for end in ends)
-        if self.curve:
-            least, most = enclose(self.curve, cells)
-            low, high = low + least, high + most
+        with np.errstate(over="ignore", invalid="ignore"):
+            low, high = (self.offset[index] + self.slope * end for end in ends)
+            if self.curve:
+                least, most = enclose(self.curve, cells)
+                low, high = low + least, high + most
         return low, high
 
 
@@ -86,11 +87,15 @@ def _term(form: NormalForm, source: int, weights: dict[Node, Exact]) -> Term:
     offsets, size = table.combine(steps, 1)
     pieces, passed = form.marginals[source].bounded(REACH).classify(table.cuts)
     ends = np.concatenate(pieces.numbers())
-    reach = abs(slope) * np.abs(ends).max(initial=0) if slope else 0.0
+    extent = float(np.abs(ends).max(initial=0))
+    total = float(size[0]) + abs(slope) * extent
     coarse = (
         not curve
+        and total < 2**30
         and all(map(is_coarse, [*weights.values(), *table.values()]))
-        and (not slope or ((pieces.shape == ATOM).all() and not (ends * 1024 % 1).any()))
+        and (not slope or ((pieces.shape == ATOM).all() and not (ends % 2.0**-10).any()))
     )
-    error = 0.0 if coarse else (size[0] + reach) * (len(weights) + 4) * EPSILON + 1e-300
+    # A weight below the range of floats is off by an absolute amount, not a relative one.
+    underflow = 1e-300 * max(1.0, extent, *map(abs, table.values()))
+    error = 0.0 if coarse else total * (len(weights) + 4) * EPSILON + underflow
     return Term(pieces, offsets[passed, 0], slope, curve, float(error), bool(coarse))

@@ -74,6 +74,14 @@ def is_coarse(value: Exact) -> bool:
     return type(value) is float and abs(value) < 2**30 and (value * 1024).is_integer()
 
 
+def stand_in(value: Exact) -> float:
+    """One of the floats next to the value, which is coarse only if it equals the value."""
+    near = nearest(value)
+    if near == value or not is_coarse(near):
+        return near
+    return math.nextafter(near, math.inf if value > near else -math.inf)
+
+
 def _simplest(ratio: Fraction) -> Exact:
     _check_size(_bits(ratio))
     near = nearest(ratio)

@@ -152,6 +152,9 @@ class Comparer:
                     return ONE if threshold <= low else ZERO
                 if depth and (node.curve, threshold) in _CROSSINGS:
                     return pushed(node.operand, 0.0)
+            case Apply(curve="power") if node.exponent % 2 != 1:
+                if _truth(0.0, threshold, strict) is ONE:
+                    return ONE
         return builder.above(node, threshold, strict)
 
     def _simplifies(self, node: Branch, depth: int) -> bool:

@@ -39,7 +39,7 @@ class Conclusion:
         groups = self._groups
         kept = [index for index, why in enumerate(groups.excluded) if why is None]
         counts = [count for index in kept if (count := self._counts[index])]
-        if len(counts) < len(kept) or groups.reference not in (None, *kept):
+        if len(counts) < max(len(kept), 2) or groups.reference not in (None, *kept):
             return None
         rows, favoured = np.array([(count.rows, count.favoured) for count in counts], dtype=float).T
         reference = None if groups.reference is None else kept.index(groups.reference)

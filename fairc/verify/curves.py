@@ -16,7 +16,8 @@ _TINY = 1e-300
 
 def image(curve: Curve, exponent: float, low: ArrayLike, high: ArrayLike) -> tuple[Floats, Floats]:
     """Bounds on the function over each closed interval, where 0 stands for "no real value"."""
-    low, high = np.asarray(low, dtype=np.float64), np.asarray(high, dtype=np.float64)
+    # An end that is NaN comes of an overflow, and could be anything.
+    low, high = np.fmax(low, -np.inf), np.fmin(high, np.inf)
     with np.errstate(all="ignore"):
         if curve in ("log", "power"):
             least, most = _either_side_of_zero(curve, exponent, low, high)

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 import numpy as np
 
 from fairc.verify.circuit import circuit_of
-from fairc.verify.contract import Floats, Integers
+from fairc.verify.contract import Flags, Floats, Integers
+from fairc.verify.graph import Node
 from fairc.verify.normal_form import UNDERFLOW, NormalForm
-from fairc.verify.pieces import EXPONENTIAL, GAUSSIAN, UNIFORM, Pieces
+from fairc.verify.pieces import ATOM, EXPONENTIAL, GAUSSIAN, UNIFORM, Pieces
 from fairc.verify.rational import settle
 from fairc.verify.scoring import FAVOURED, LEFT_OUT, REFUSED, UNSURE, Scorer
 
-_MOST_TIES = 200
-"""Distinct near-ties settled exactly in one batch. The rest count against both ends of the rate."""
+_FEWEST_TIES, _TIE_BUDGET = 200, 200_000
+"""A batch settles this many distinct near-ties exactly, or more while their number times the
+graph's size is within the budget. The rest count against both ends of the rate."""
+
+_MOST_REMEMBERED = 1_000_000
+"""The values, over all settled ties, that are kept for later batches."""
+
+_Tie: TypeAlias = tuple[Node, tuple[tuple[float, float], ...]]
+"""A stratum's condition, and the ends between which each source's draw lies."""
 
 
 class _Picker:
@@ -43,12 +53,16 @@ class GraphSampler:
         self._form, circuit = form, circuit_of(form)
         self._scorer = Scorer(circuit)
         self._laws = []
+        self._grainy = []
         for column, source in enumerate(circuit.sources):
             law, passed = form.marginals[source].bounded().classify(circuit.steps[column].cuts)
             picker = _Picker(law.owner, law.mass + 1e-300, form.strata)
             self._laws.append((law, picker, circuit.first_class[column] + passed))
+            if _is_grainy(law):
+                self._grainy.append(column)
         self._sources = circuit.sources
-        self._ties: dict[tuple[float, ...], int] = {}
+        self._most_ties = max(_TIE_BUDGET // len(form.vertices), _FEWEST_TIES)
+        self._ties: dict[_Tie, int] = {}
         self.batch = int(np.clip((1 << 19) // max(len(self._laws), 1), 1024, 16_384))
 
     def count(self, group: int, size: int, random: np.random.Generator) -> Integers:
@@ -61,26 +75,53 @@ class GraphSampler:
         strata = np.repeat(members, random.multinomial(size, weights / weights.sum()))
         values = np.empty((len(self._laws), size))
         rows = np.empty((len(self._laws), size), dtype=np.int64)
+        rounded = {}
         for column, (law, picker, row) in enumerate(self._laws):
             index = picker.pick(strata, random.random(size))
             values[column], rows[column] = _inside(law, index, random), row[index]
+            if column in self._grainy:
+                rounded[column] = law.shape[index] != ATOM
         outcomes = self._scorer.score(strata, values, rows)
-        fresh = 0
+        lows, highs = values, values
+        for column, inexact in rounded.items():
+            below, above = (_nudged(values, column, inexact, way) for way in (-np.inf, np.inf))
+            for nudged in (below, above):
+                outcomes[self._scorer.score(strata, nudged, rows) != outcomes] = UNSURE
+            lows, highs = np.minimum(lows, below), np.maximum(highs, above)
+        # Which ties are settled depends on this batch alone, not on what other threads have done.
+        settled: dict[_Tie, int] = {}
         for draw in np.flatnonzero(outcomes == UNSURE):
-            key = (form.conditions[strata[draw]].index, *values[:, draw].tolist())
-            if key not in self._ties and fresh < _MOST_TIES:
-                fresh += 1
-                self._ties[key] = self._settle(strata[draw], key[1:])
-            outcomes[draw] = self._ties.get(key, UNSURE)
+            ends = tuple(zip(lows[:, draw].tolist(), highs[:, draw].tolist(), strict=True))
+            tie = form.conditions[strata[draw]], ends
+            if tie not in settled and len(settled) < self._most_ties:
+                settled[tie] = self._ties[tie] if tie in self._ties else self._settle(*tie)
+            outcomes[draw] = settled.get(tie, UNSURE)
+        if len(self._ties) < _MOST_REMEMBERED // max(len(self._laws), 1):
+            self._ties.update(settled)
         return np.bincount(outcomes, minlength=4)[[REFUSED, FAVOURED, UNSURE]]
 
-    def _settle(self, stratum: int, values: tuple[float, ...]) -> int:
-        point = {s: [(value, value)] for s, value in zip(self._sources, values, strict=True)}
-        counted = settle(self._form.conditions[stratum], point)
+    def _settle(self, condition: Node, ends: tuple[tuple[float, float], ...]) -> int:
+        point = {source: [pair] for source, pair in zip(self._sources, ends, strict=True)}
+        counted = settle(condition, point)
         if counted is False:
             return LEFT_OUT
         favoured = counted and settle(self._form.target, point)
         return UNSURE if favoured is None else FAVOURED if favoured else REFUSED
+
+
+def _is_grainy(law: Pieces) -> bool:
+    """Whether a law is so narrow for its size that a single float stands for noticeable mass."""
+    law = law.take(law.shape != ATOM)
+    width = np.minimum(law.high - law.low, np.where(law.shape == UNIFORM, np.inf, law.scale))
+    spacing = np.spacing(np.maximum(np.abs(law.low), np.abs(law.high)))
+    return bool((law.mass * spacing > 1e-8 * width).any())
+
+
+def _nudged(values: Floats, column: int, inexact: Flags, way: float) -> Floats:
+    """The draws, with one source's inexact values moved past the reals that they stand for."""
+    moved = values.copy()
+    moved[column, inexact] = np.nextafter(np.nextafter(values[column, inexact], way), way)
+    return moved
 
 
 def _inside(law: Pieces, index: Integers, random: np.random.Generator) -> Floats:
@@ -101,7 +142,7 @@ def _inside(law: Pieces, index: Integers, random: np.random.Generator) -> Floats
 
             # Work in the lower tail, where the distribution function keeps its precision.
             centre = law.centre[piece]
-            scale = np.where(low + high > 2 * centre, -scale, scale)
+            scale = np.where(low - centre > centre - high, -scale, scale)
             near, far = ndtr((low - centre) / scale), ndtr((high - centre) / scale)
             drawn = centre + scale * ndtri(near + (far - near) * uniform)
         values[at] = np.clip(drawn, np.nextafter(low, np.inf), np.nextafter(high, -np.inf))

@@ -53,10 +53,10 @@ def _enclose(
             low = high = np.full(len(pieces.low), nearest(vertex.constant))
             size = np.abs(low)
             for node, weight in vertex.terms:
-                least, most = (
-                    nearest(weight) * end for end in known[node][:: 1 if weight > 0 else -1]
-                )
-                low, high, size = low + least, high + most, size + np.maximum(-least, most)
+                ends = known[node][:: 1 if weight > 0 else -1]
+                low, high = low + nearest(weight) * ends[0], high + nearest(weight) * ends[1]
+                # A weight below the range of floats is off by an absolute amount.
+                size = size + max(abs(nearest(weight)), _TINY) * np.abs(ends).max(axis=0)
             pad = size * (len(vertex.terms) + 2) * EPSILON + _TINY
             return low - pad, high + pad
         case Max():

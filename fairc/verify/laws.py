@@ -20,6 +20,7 @@ from fairc.ir.distributions import (
     Value,
 )
 from fairc.verify import regions
+from fairc.verify.contract import Unsupported
 from fairc.verify.pieces import ATOM, EXPONENTIAL, FAR, GAUSSIAN, UNIFORM, Pieces
 from fairc.verify.regions import Region
 
@@ -85,6 +86,8 @@ class _Table:
             case Uniform(low, high):
                 self._intervals.append((owner, low, high, weight, UNIFORM, 0, 1))
             case Exponential(rate):
+                if rate < 1e-300:
+                    raise Unsupported("an exponential's mean is too near the largest float")
                 self._intervals.append((owner, 0, math.inf, weight, EXPONENTIAL, 0, 1 / rate))
             case Poisson(mean):
                 self._poisson(owner, mean, weight)
@@ -99,7 +102,7 @@ class _Table:
         self._runs.append((owner, len(values), weight / math.fsum(probabilities)))
 
     def _poisson(self, owner: int, mean: float, weight: float) -> None:
-        """Counts as far as their masses show in a float. Massless intervals stand for the rest."""
+        """Counts as far as their masses show in a float. Massless pieces stand for the rest."""
         mode, reach = int(mean), int(FAR * math.sqrt(mean) + FAR**2 / 3)
         first = max(mode - reach, 0)
         down = np.cumprod(np.arange(mode, first, -1) / mean)[::-1]
@@ -110,7 +113,8 @@ class _Table:
         self._atoms(owner, counts.tolist(), masses[shown].tolist(), weight)
         self._intervals.append((owner, counts[-1], math.inf, 0, EXPONENTIAL, 0, 1))
         if counts[0] > 0:
-            self._intervals.append((owner, -1, counts[0], 0, UNIFORM, 0, 1))
+            self._intervals.append((owner, 0, 0, 0, ATOM, 0, 1))
+            self._intervals.append((owner, 0, counts[0], 0, UNIFORM, 0, 1))
 
     def pieces(self) -> Pieces:
         codes = {value: self._code(value) for value in dict.fromkeys(self._values)}

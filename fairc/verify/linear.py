@@ -66,6 +66,14 @@ def flatten(
     return LinearForm({node: weight for node, weight in weights.items() if weight}, constant)
 
 
+class _Choice(NamedTuple):
+    """`then` where the condition `gate` holds, and `otherwise` elsewhere."""
+
+    gate: Node
+    then: Node
+    otherwise: Node
+
+
 class Flattener:
     """Flattens through maxima and branches too.
 
@@ -76,6 +84,7 @@ class Flattener:
     def __init__(self, builder: Builder, vertices: Iterable[Node | Predicate]) -> None:
         self._builder = builder
         self._expansions: dict[Node, LinearForm] = {}
+        self._choices: dict[Node, _Choice] = {}
         for node in vertices:
             if type(node) is Max and node.right is not ZERO:
                 excess = self._node(self._difference(node.left, node.right))
@@ -88,9 +97,10 @@ class Flattener:
 
     def _expand_branch(self, node: Branch) -> None:
         builder, predicate = self._builder, node.predicate
-        then, otherwise = node.then, node.otherwise
-        gate = builder.branch(predicate, ONE, ZERO)
-        region = predicate.region if type(predicate) is Within else None
+        joined = self._joined(node)
+        choice = joined or _Choice(builder.branch(predicate, ONE, ZERO), node.then, node.otherwise)
+        gate, then, otherwise = self._choices[node] = choice
+        region = predicate.region if type(predicate) is Within and not joined else None
         if region == regions.PRESENT:
             then, otherwise, gate = otherwise, then, builder.negate(gate)
         change = self._difference(then, otherwise)
@@ -98,6 +108,25 @@ class Flattener:
             # A source is 0 where it is missing, which keeps an imputed column linear.
             change.weights.pop(builder.source(predicate.source), None)
         self._expand(node, otherwise, builder.times(gate, self._node(change)))
+
+    def _joined(self, node: Branch) -> _Choice | None:
+        """Branches that all lead to the same two arms as one choice, to save a product a test."""
+        for child in (node.then, node.otherwise):
+            if choice := self._choices.get(child):
+                then, otherwise = (self._gate(arm, choice) for arm in (node.then, node.otherwise))
+                if then and otherwise:
+                    gate = self._builder.branch(node.predicate, then, otherwise)
+                    return choice._replace(gate=gate)
+        return None
+
+    def _gate(self, node: Node, arms: _Choice) -> Node | None:
+        """Where the node is the first of two arms, if it is always one of them."""
+        if node is arms.then or node is arms.otherwise:
+            return ONE if node is arms.then else ZERO
+        own = self._choices.get(node)
+        if own is None or {own.then, own.otherwise} != {arms.then, arms.otherwise}:
+            return None
+        return own.gate if own.then is arms.then else self._builder.negate(own.gate)
 
     def _expand(self, node: Node, base: Node, change: Node) -> None:
         form = flatten([(change, 1.0)])

@@ -34,6 +34,9 @@ def ratios_of(groups: Groups, rates: Rates, epsilon: float) -> Ratios:
     else:
         at = groups.reference
         bounds = np.stack([_divide(low, high[at], -1), _divide(high, low[at], 1)], axis=1)
+        if high[at] == 0:
+            # No one is worse off than a reference that is never favoured.
+            bounds[:, 0] = np.maximum(bounds[:, 0], 1)
         bounds[at] = 1
     if not high[counted].any():
         return Ratios(bounds, None, "undefined")

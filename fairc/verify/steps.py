@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairc.verify import regions
-from fairc.verify.arithmetic import nearest
+from fairc.verify.arithmetic import stand_in
 from fairc.verify.cells import cells
 from fairc.verify.contract import Floats
 from fairc.verify.graph import Const, Node, is_axial
@@ -47,10 +47,11 @@ class StepTable:
         """For each class, `width` weighted sums of the functions, and the sums' magnitudes."""
         table = np.zeros((len(self.cuts) + 1, width))
         size = np.zeros_like(table)
-        for node, weight in weights.items():
-            for start, stop, value in self._spans[node]:
-                table[start:stop] += value * weight
-                size[start:stop] += np.abs(value * weight)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for node, weight in weights.items():
+                for start, stop, value in self._spans[node]:
+                    table[start:stop] += value * weight
+                    size[start:stop] += np.abs(value * weight)
         return table, size.max(axis=0)
 
     def values(self) -> set[float]:
@@ -59,7 +60,7 @@ class StepTable:
 
 def _leaves(node: Node) -> list[tuple[Region, float]]:
     return [
-        (box.get(node.source, regions.EVERYTHING), nearest(leaf.value))
+        (box.get(node.source, regions.EVERYTHING), stand_in(leaf.value))
         for box, leaf in cells(node)
         if isinstance(leaf, Const) and leaf.value
     ]
