@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from fairc.errors import FaircError
+from fairc.errors import FaircError, InternalError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fairc.models.model import Model, Translation
+    from fairc.population.groups import Grouping
     from fairc.population.rows import Attribute
     from fairc.program import Program
 
 POPULATIONS = ("mixture", "fairtear")
+DIALECTS = ("fairc", "fairsquare")
 # The self-check's cost is rows × the model's inputs.
 CHECKED_CELLS = 2_000_000
 CHECKED_DRAWS = 5_000
@@ -34,6 +37,7 @@ def compile(
     min_group: int = 10,
     one_sided: bool = False,
     population: str = "mixture",
+    dialect: str = "fairc",
     trust: bool = False,
     seed: int = 0,
 ) -> Program:
@@ -44,8 +48,9 @@ def compile(
     keywords are the flags of `fairc compile`. `seed` picks the rows and draws on which the program
     is checked against the model, and has no effect on the program.
     """
-    _check_options(population, min_group, seed)
+    _check_options(population, dialect, min_group, seed)
 
+    from fairc.dialect.sides import take_sides
     from fairc.inputs.columns import match_inputs
     from fairc.inputs.tables import read_table
     from fairc.ir.header import Header
@@ -69,7 +74,9 @@ def compile(
         min_group=min_group,
         one_sided=one_sided,
     )
-    counts = grouping.count(classifier.favours(table.frame[names]))
+    favoured = classifier.favours(table.frame[names])
+    if dialect == "fairsquare":
+        grouping = take_sides(grouping, favoured)
 
     attributes = rows.select({attribute.variable for attribute in inputs} | grouping.variables)
     fit = fit_mixture if population == "mixture" else fit_fairtear
@@ -86,19 +93,39 @@ def compile(
         favourable_assumed=classifier.favourable_assumed,
         population=population,
         columns=fitted.columns,
-        counts=counts,
+        counts=grouping.count(favoured),
         warnings=(*grouping.warnings(), *fitted.warnings),
     )
     program = Program(Code(fitted.block, translation.block), header, source=classifier.source)
-    _check_on_rows(classifier, translation, table.frame[names], inputs, seed)
-    _check_on_draws(classifier, translation, program, inputs, seed)
-    return program
+    lowered = _lower(program, grouping) if dialect == "fairsquare" else None
+    checked = _check_on_rows(classifier, translation, table.frame[names], inputs, seed)
+    if lowered is None:
+        _check_on_draws(classifier, translation, program, inputs, seed)
+        return program
+    _check_lowered(classifier, translation, program, lowered, checked, seed)
+    return lowered
 
 
-def _check_options(population: str, min_group: int, seed: int) -> None:
+def _lower(program: Program, grouping: Grouping) -> Program:
+    from fairc.dialect.lowering import lower
+    from fairc.dialect.sides import describe_sides
+
+    code, columns = lower(program.code, program.header.columns)
+    return replace(
+        program,
+        code=replace(code, population=(describe_sides(grouping), *code.population)),
+        header=replace(program.header, dialect="fairsquare", columns=columns),
+    )
+
+
+def _check_options(population: str, dialect: str, min_group: int, seed: int) -> None:
     if population not in POPULATIONS:
         raise FaircError(
             f"--population: there is no method {population!r}; choose {' or '.join(POPULATIONS)}"
+        )
+    if dialect not in DIALECTS:
+        raise FaircError(
+            f"--dialect: there is no dialect {dialect!r}; choose {' or '.join(DIALECTS)}"
         )
     for flag, value in (("--min-group", min_group), ("--seed", seed)):
         if not isinstance(value, Integral) or value < 0:
@@ -120,7 +147,8 @@ def _check_on_rows(
     frame: pd.DataFrame,
     inputs: Sequence[Attribute],
     seed: int,
-) -> None:
+) -> pd.DataFrame:
+    """Returns the rows that were checked."""
     import numpy as np
 
     from fairc.models.check import check_translation
@@ -129,6 +157,7 @@ def _check_on_rows(
     chosen = np.sort(np.random.default_rng(seed).choice(len(frame), size, replace=False))
     columns = {attribute.variable: attribute.values(chosen) for attribute in inputs}
     check_translation(model, translation, frame.iloc[chosen], columns)
+    return frame.iloc[chosen]
 
 
 def _check_on_draws(
@@ -145,3 +174,31 @@ def _check_on_draws(
     columns = {attribute.variable: drawn[attribute.variable] for attribute in inputs}
     frame = pd.DataFrame({a.column.name: columns[a.variable] for a in inputs})
     check_translation(model, translation, frame, columns)
+
+
+def _check_lowered(
+    model: Model,
+    translation: Translation,
+    program: Program,
+    lowered: Program,
+    rows: pd.DataFrame,
+    seed: int,
+) -> None:
+    """On the rows and on its own draws, it must decide exactly as the checked translation does."""
+    import numpy as np
+
+    from fairc.frames import FrameColumns, to_frame
+    from fairc.ir.interpreter import run
+    from fairc.models.check import check_translation
+
+    size = min(CHECKED_DRAWS, CHECKED_CELLS // rows.shape[1])
+    whole = run(lowered.code, size, np.random.default_rng(seed))
+    drawn = to_frame(whole.variables, lowered.header.columns, size)[list(rows.columns)]
+    check_translation(model, translation, drawn, FrameColumns(drawn, program.header.columns))
+    for frame, decided in ((rows, lowered.predict(rows)), (drawn, whole.target)):
+        if len(wrong := np.flatnonzero(decided != program.predict(frame))):
+            raise InternalError(
+                f"in FairSquare's dialect, {model.description} decides {len(wrong):,} of "
+                f"{len(frame):,} rows differently, such as "
+                f"{frame.iloc[wrong[:1]].to_dict('records')[0]}"
+            )

@@ -44,7 +44,12 @@ class FrameColumns(Mapping[str, np.ndarray]):
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(frame.columns):
             self._positions.setdefault(str(name), []).append(position)
-        self._columns = {c.variable: c for c in columns if str(c.name) in self._positions}
+        self._columns = {
+            variable: column
+            for column in columns
+            for variable in (column.variable, column.draw)
+            if variable is not None and str(column.name) in self._positions
+        }
 
     def __contains__(self, variable: object) -> bool:
         return variable in self._columns
@@ -60,7 +65,7 @@ class FrameColumns(Mapping[str, np.ndarray]):
         first, *others = self._positions[str(column.name)]
         if others:
             raise FaircError(f"The rows have several columns named {column.name!r}. Keep one.")
-        return _read(self._frame.iloc[:, first], column)
+        return _encode(_read(self._frame.iloc[:, first], column), column)
 
 
 def _read(series: pd.Series, column: Column) -> np.ndarray:
@@ -82,6 +87,36 @@ def _read(series: pd.Series, column: Column) -> np.ndarray:
     return values
 
 
+def _encode(values: np.ndarray, column: Column) -> np.ndarray:
+    """A category that has no code gets the next one, which no test picks."""
+    if column.codes is not None:
+        codes = pd.Index(column.codes, dtype=values.dtype).get_indexer(values)
+        return np.where(pd.isna(values), np.nan, np.where(codes < 0, len(column.codes), codes))
+    if column.missing_below is not None and (values < column.missing_below).any():
+        raise FaircError(
+            f"The column {column.name!r} holds a number below {column.missing_below:g}, which the "
+            "program would take for a missing value. Compile with rows that reach as low."
+        )
+    return values
+
+
+def _decode(values: np.ndarray, column: Column) -> np.ndarray:
+    if values.dtype == object:
+        return values
+    if column.missing_below is not None:
+        values = np.where(values < column.missing_below, np.nan, values)
+    if column.codes is None:
+        return values
+    known = ~np.isnan(values)
+    if not ((values[known] >= 0) & (values[known] < len(column.codes))).all():
+        raise FaircError(
+            f"The program draws a code for {column.name!r} that its header doesn't list. "
+            "Add the category to that column's codes."
+        )
+    table = np.array([*column.codes, None], dtype=object if column.kind == "text" else np.float64)
+    return table[np.where(known, values, -1).astype(np.intp)]
+
+
 def _refuse_strays(values: np.ndarray, column: Column) -> None:
     wanted = str if column.kind == "text" else (int, float, np.integer, np.floating, np.bool_)
     for position, value in enumerate(values):
@@ -96,7 +131,7 @@ def _refuse_strays(values: np.ndarray, column: Column) -> None:
 def to_frame(
     variables: Mapping[str, np.ndarray], columns: Sequence[Column], size: int
 ) -> pd.DataFrame:
-    converted = {column.name: _write(variables[column.variable], column) for column in columns}
+    converted = {c.name: _write(_decode(variables[c.variable], c), c) for c in columns}
     return pd.DataFrame(converted, index=pd.RangeIndex(size))
 
 

@@ -38,6 +38,7 @@ def assert_fair(
     width: float | None = None,
     engine: str = "auto",
     require_proof: bool = False,
+    jobs: int | None = None,
     seed: int = 0,
     **compile_options: Any,
 ) -> VerifyResult:
@@ -66,6 +67,7 @@ def assert_fair(
         width=width,
         engine=engine,
         require_proof=require_proof,
+        jobs=jobs,
         seed=seed,
     )
     if result.verdict != "fair":

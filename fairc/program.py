@@ -64,7 +64,8 @@ class Program:
             columns = FrameColumns(frame, self._inputs)
             return interpreter.decide(self.code, columns, len(frame)).target
         except interpreter.UnassignedError as error:
-            name = next((c.name for c in self._inputs if c.variable == error.name), error.name)
+            readers = (c.name for c in self._inputs if error.name in (c.variable, c.draw))
+            name = next(readers, error.name)
             spare = {str(other) for other in frame.columns} - {str(c.name) for c in self._inputs}
             close = difflib.get_close_matches(str(name), sorted(spare), 1)
             hint = f"Rename {close[0]!r}, if that is it." if close else "Add it."
@@ -91,7 +92,7 @@ class Program:
     def _inputs(self) -> tuple[Column, ...]:
         """The header's columns, then `popModel`'s other variables under their own names."""
         listed = self.header.columns
-        taken = {column.variable for column in listed} | {str(column.name) for column in listed}
+        taken = {name for c in listed for name in (c.variable, c.draw, str(c.name))}
         texts = text_variables(self.code.population)
         assigned = (s.name for s in walk.statements(self.code.population) if isinstance(s, Assign))
         return listed + tuple(

@@ -43,6 +43,10 @@ COMPILE_FLAGS: Flags = {
         "metavar": "METHOD",
         "help": "how the population is fitted: mixture (default) or fairtear",
     },
+    "dialect": {
+        "metavar": "NAME",
+        "help": "fairc (default), or fairsquare for a program that FairSquare can run too",
+    },
     "trust": {
         "action": "store_true",
         "help": "load a model file that names code outside the allowlist; this runs that code",

@@ -10,7 +10,7 @@ import argparse
 from pathlib import PurePath
 
 import fairc
-from fairc.cli import options, streams
+from fairc.cli import fairsquare_flags, options, streams
 from fairc.cli.compile_command import compile_model
 from fairc.cli.live import working
 from fairc.cli.status import Status
@@ -19,7 +19,7 @@ from fairc.report.verification import describe_result
 
 SUMMARY = "prove or refute that a program or a model is fair"
 
-_KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "seed")
+_KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "jobs", "seed")
 _MODEL_SUFFIXES = {".pkl", ".pickle", ".joblib", ".skops"}
 _STATUSES = {
     "fair": Status.PASSED,
@@ -31,7 +31,10 @@ _STATUSES = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", help="a .fr program, or a model along with --data and --sensitive"
+        "file",
+        metavar="FILE",
+        nargs="?",
+        help="a .fr program, or a model along with --data and --sensitive",
     )
     parser.add_argument(
         "-e",
@@ -40,7 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="E",
         help="fair means a ratio of at least 1 - E (default: 0.1; the four-fifths rule is 0.2)",
     )
-    parser.add_argument("--engine", metavar="NAME", help="auto (default), exact, bounds or sample")
+    parser.add_argument(
+        "--engine", metavar="NAME", help="auto (default), exact, bounds, z3 or sample"
+    )
     parser.add_argument(
         "--width",
         type=float,
@@ -57,12 +62,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--require-proof", action="store_true", help="never fall back on a statistical answer"
     )
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="how many threads to use (default: one for each core)"
+    )
     options.add_compile_flags(parser, required=False)
+    fairsquare_flags.add_flags(parser)
     options.add_json_and_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
-    path = arguments.file
+    path = _path(arguments)
+    fairsquare_flags.note_ignored(arguments)
     program = compile_model(path, arguments) if _is_model(path, arguments) else path
     with working(f"Verifying {path}") as progress:
         result = fairc.verify(program, progress=progress, **options.given(arguments, _KEYWORDS))
@@ -72,6 +82,17 @@ def run(arguments: argparse.Namespace) -> Status:
     else:
         streams.write(describe_result(result) + "\n")
     return _STATUSES[result.verdict]
+
+
+def _path(arguments: argparse.Namespace) -> str:
+    paths = [path for path in (arguments.file, arguments.named_file) if path is not None]
+    if not paths:
+        raise FaircError("verify needs a FILE: a .fr program or a model; see 'fairc verify --help'")
+    if len(paths) > 1:
+        raise FaircError(
+            f"verify takes one file, but got {paths[0]!r} and -f {paths[1]!r}; drop one"
+        )
+    return paths[0]
 
 
 def _is_model(path: str, arguments: argparse.Namespace) -> bool:

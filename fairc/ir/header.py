@@ -10,11 +10,19 @@ FORMAT = 1
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """A column of the data, and the variable that holds it."""
+    """A column of the data, and the variable that holds it.
+
+    The other fields serve FairSquare's dialect. With `codes`, a variable in [k, k + 1) stands for
+    `codes[k]`. One below `missing_below` stands for a missing value. `draw` is a second variable,
+    which tests read in place of the first.
+    """
 
     name: str | int
     variable: str
     kind: Literal["number", "integer", "boolean", "text"]
+    codes: tuple[float | str, ...] | None = None
+    missing_below: float | None = None
+    draw: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +47,7 @@ class Header:
     favourable: str | None = None
     favourable_assumed: bool = False
     population: str | None = None
+    dialect: str = "fairc"
     columns: tuple[Column, ...] = ()
     counts: tuple[GroupCount, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -24,6 +24,7 @@ _SINGLE: dict[str, type] = {
     "favourable": str,
     "favourable_assumed": bool,
     "population": str,
+    "dialect": str,
     "edited": bool,
 }
 _KNOWN = {"format", "checksum", "column", "count", "warning", *_SINGLE}
@@ -37,7 +38,8 @@ def write_header(header: Header, code: str) -> str:
     for key, kind in _SINGLE.items():
         if (value := getattr(header, key)) != getattr(Header(), key):
             entries.append((key, kind(value)))
-    entries += [("column", asdict(column)) for column in header.columns]
+    for column in header.columns:
+        entries.append(("column", {k: v for k, v in asdict(column).items() if v is not None}))
     entries += [("count", asdict(count)) for count in header.counts]
     entries += [("warning", warning) for warning in header.warnings]
     entries.append(("checksum", _checksum(split_lines(code), header.counts)))
@@ -113,7 +115,7 @@ def _entry(key: str, value: Any) -> Any:
             "variable": str(variable),
             "kind": "number" | "integer" | "boolean" | "text" as kind,
         }:
-            return Column(name, variable, kind)
+            return _with_encoding(Column(name, variable, kind), value)
         case "count", {"name": str(name), "rows": int(rows), "favoured": int(favoured)} if (
             0 <= favoured <= rows
         ):
@@ -121,6 +123,17 @@ def _entry(key: str, value: Any) -> Any:
     if type(value) is _SINGLE.get(key):
         return value
     raise ValueError(key)
+
+
+def _with_encoding(column: Column, entry: dict[str, Any]) -> Column:
+    match entry.get("codes"), entry.get("missing_below"), entry.get("draw"):
+        case None | list() as codes, None | float() | int() as below, None | str() as draw:
+            kinds = (str,) if column.kind == "text" else (int, float)
+            if codes is None:
+                return replace(column, missing_below=below, draw=draw)
+            if all(type(code) in kinds for code in codes) and len(set(codes)) == len(codes):
+                return replace(column, codes=tuple(codes), missing_below=below, draw=draw)
+    raise ValueError("column")
 
 
 def _checksum(lines: Iterable[str], counts: Iterable[GroupCount]) -> str:

@@ -37,6 +37,7 @@ class Grouping:
     """Row i is in `groups[membership[i]]`. No value of the columns satisfies two groups.
 
     When `one_sided`, the groups are a condition, its opposite, and any rows with a missing value.
+    `by_condition` says that one condition made the groups, and that it is the first of them.
     """
 
     groups: tuple[Group, ...]
@@ -45,6 +46,7 @@ class Grouping:
     is_qualified: np.ndarray
     reference: str | None = None
     one_sided: bool = False
+    by_condition: bool = False
 
     @property
     def conditions(self) -> list[Expression]:
@@ -134,7 +136,8 @@ def find_groups(
             groups[index] = replace(group, excluded="no qualified members")
     _check_two_remain(groups, entries, rows)
     best = None if reference is None else _find_reference(reference, groups)
-    return Grouping(tuple(groups), membership, requirement, is_qualified, best, one_sided)
+    written = len(conditions) == 1 and not isinstance(conditions[0], Variable)
+    return Grouping(tuple(groups), membership, requirement, is_qualified, best, one_sided, written)
 
 
 def _by_value(attribute: Attribute, rows: Rows) -> _Factor:

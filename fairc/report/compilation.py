@@ -20,6 +20,12 @@ def describe_program(header: Header, output: str) -> str:
         "",
         *table(("group", "rows", "rate on rows"), rows, "<>>"),
     ]
+    if header.dialect == "fairsquare":
+        first, second = (printable(count.name) for count in header.counts[:2])
+        lines += [
+            "",
+            f"FairSquare's ratio is one-sided: the rate of {first} over that of {second}.",
+        ]
     return "\n".join(lines)
 
 
@@ -28,6 +34,7 @@ def program_summary(header: Header) -> dict[str, Any]:
         "format": 1,
         "model": header.model,
         "population": header.population,
+        "dialect": header.dialect,
         "favourable": header.favourable,
         "favourable_assumed": header.favourable_assumed,
         "columns": [column.name for column in header.columns],

@@ -1,9 +1,13 @@
-"""Numbers for people to read. Bounds are rounded outward, so what is shown still holds."""
+"""Numbers for people to read.
+
+Bounds whose ends round to the same figure are shown as that figure. Others are rounded outward, so
+what is shown still holds.
+"""
 
 from __future__ import annotations
 
 import math
-from decimal import MAX_PREC, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import MAX_PREC, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 from fairc.verify.result import Interval
 
@@ -23,12 +27,13 @@ def percent(share: float) -> str:
 
 
 def rate_range(bounds: Interval) -> str:
-    low, high = _outward(bounds, _places_for(bounds[1]))
+    low, high = _rounded(bounds, _places_for(bounds[1]))
     return _span(f"{low:%}", f"{high:%}")
 
 
-def ratio_range(bounds: Interval) -> str:
-    return _ratio_span(*_outward(bounds, _places_for(bounds[1])))
+def ratio_range(bounds: Interval, limit: Decimal | None = None) -> str:
+    """One figure never stands for an end on the other side of `limit`."""
+    return _ratio_span(*_rounded(bounds, _places_for(bounds[1]), limit))
 
 
 def deciding_range(bounds: Interval, limit: Decimal) -> str:
@@ -39,9 +44,9 @@ def deciding_range(bounds: Interval, limit: Decimal) -> str:
     if 10**-_MOST_PLACES < width < 1:
         places = max(places, math.ceil(-math.log10(width)))
     sides = [_decimal(end) < limit for end in bounds]
-    while [end < limit for end in _outward(bounds, places)] != sides:
+    while [end < limit for end in _rounded(bounds, places, limit)] != sides:
         places += 1
-    return _ratio_span(*_outward(bounds, places))
+    return _ratio_span(*_rounded(bounds, places, limit))
 
 
 def _places_for(value: float) -> int:
@@ -51,9 +56,17 @@ def _places_for(value: float) -> int:
     return max(_PLACES, 1 - math.floor(math.log10(value)))
 
 
-def _outward(bounds: Interval, places: int) -> tuple[Decimal, Decimal]:
+def _rounded(
+    bounds: Interval, places: int, limit: Decimal | None = None
+) -> tuple[Decimal, Decimal]:
     step = Decimal(f"1e-{places}")
     low, high = map(_decimal, bounds)
+    if low.is_finite() and high.is_finite():
+        figure, other = (end.quantize(step, ROUND_HALF_EVEN, _EXACT) for end in (low, high))
+        one_side = limit is None or (low < limit) == (figure < limit) == (high < limit)
+        # A figure of 0 would say that there is nothing.
+        if figure == other and one_side and (figure or not high):
+            return figure, figure
     return (
         low.quantize(step, ROUND_FLOOR, _EXACT) if low.is_finite() else low,
         high.quantize(step, ROUND_CEILING, _EXACT) if high.is_finite() else high,

@@ -12,12 +12,12 @@ _MOST_GROUPS = 10
 
 def describe_progress(result: VerifyResult) -> list[str]:
     lines = [f"Engine: {result.engine}. Ctrl-C stops, and reports the bounds so far."]
+    limit = threshold(result.epsilon)
     if result.ratio is not None:
-        limit = threshold(result.epsilon)
         scale = _scale(result.ratio, float(limit))
         lines += ["", f"  {scale}  ratio {deciding_range(result.ratio, limit)}"]
         lines += [f"  {' ' * (_cell(float(limit)) + 3)}^ fair from {limit:f}"]
-    lines += ["", *group_table(result.groups[:_MOST_GROUPS])]
+    lines += ["", *group_table(result.groups[:_MOST_GROUPS], limit)]
     if len(result.groups) > _MOST_GROUPS:
         lines.append(f"  and {len(result.groups) - _MOST_GROUPS:,} more")
     return lines

@@ -19,7 +19,7 @@ def describe_result(result: VerifyResult) -> str:
         favourable_line(result.favourable, result.favourable_assumed),
         f"A group's rate is how often it gets that. Its ratio is over the rate of {over}.",
         "",
-        *group_table(result.groups),
+        *group_table(result.groups, threshold(result.epsilon)),
         "",
         f"Verdict: {result.verdict.upper()}. {_reason(result)}",
         f"{_guarantee(result)} ({result.engine} engine, {result.seconds:.2f} s).",
@@ -29,12 +29,12 @@ def describe_result(result: VerifyResult) -> str:
     return "\n".join(lines)
 
 
-def group_table(groups: Sequence[GroupResult]) -> list[str]:
+def group_table(groups: Sequence[GroupResult], limit: Decimal) -> list[str]:
     rows = [
         (
             group.name,
             rate_range(group.rate),
-            "" if group.ratio is None else ratio_range(group.ratio),
+            "" if group.ratio is None else ratio_range(group.ratio, limit),
             *row_cells(group.rows, group.favoured),
             "" if group.excluded is None else f"not in the verdict: {group.excluded}",
         )

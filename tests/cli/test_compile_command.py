@@ -86,3 +86,9 @@ def test_a_pickle_outside_the_allowlist_is_refused_and_not_run(cli, folder):
     assert run.status == 2
     assert "--trust" in run.err
     assert not (folder / "ran").exists()
+
+
+def test_fairsquares_dialect_says_which_group_is_which(cli):
+    run = cli("compile tree.pkl --data rows.csv --sensitive sex --dialect fairsquare -o base.fr")
+    assert "the rate of female over that of male" in run.out
+    assert cli("verify -f base.fr").status == 1

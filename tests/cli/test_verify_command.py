@@ -73,12 +73,37 @@ def test_a_model_that_rejects_everyone_is_undefined(cli, folder):
         ("half.fr -e nan", "epsilon"),
         ("half.fr -t -1", "timeout"),
         ("half.fr --engine magic", "magic"),
+        ("half.fr --jobs 0", "jobs"),
+        ("-e 0.1", "needs a FILE"),
+        ("half.fr -f other.fr", "one file"),
     ],
 )
 def test_bad_input_gets_one_line_that_names_it(cli, line, cause):
     run = cli(f"verify {line}")
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert cause in run.err
+
+
+@pytest.mark.parametrize(
+    ("line", "ignored"),
+    [
+        ("-f half.fr -e 0.15 -t 900", []),
+        ("-e 0.15 --jobs 1 half.fr", []),
+        ("-f half.fr -mi -mf -z -e 0.15", ["-mi, -mf, -z are"]),
+        ("-e 0.15 -mi half.fr", ["-mi is"]),
+        (
+            "--numHists 5 -hb 3 -r 1 -ro identity -a --file half.fr -e 0.15",
+            ["-a, -r, -nh, -hb, -ro"],
+        ),
+        ("-s -sc 10 -o log.csv -p -v half.fr -e 0.15", ["-s, -sc are", "-p, -v are", "-o is"]),
+    ],
+)
+def test_fairsquares_command_lines_run_and_unneeded_flags_are_noted(cli, line, ignored):
+    run = cli(f"verify {line} --json")
+    assert (run.status, answer(run)) == (1, answer(cli("verify half.fr -e 0.15 --json")))
+    notes = [line for line in run.err.splitlines() if "not needed" in line]
+    assert len(notes) == len(ignored)
+    assert all(flags in note for flags, note in zip(ignored, notes, strict=True))
 
 
 def test_a_program_may_have_another_suffix(cli, folder):

@@ -1,0 +1,1 @@
+"""Lowers a compiled program to FairSquare's dialect."""
