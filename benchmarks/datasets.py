@@ -12,13 +12,13 @@ ADULT_LABEL = "income-per-year"
 ADULT_FAVOURABLE = ">50K"
 
 
-def add_data_option(parser: argparse.ArgumentParser) -> None:
+def add_data_option(parser: argparse.ArgumentParser, needed: str = "adult/adult.csv") -> None:
     parser.add_argument(
         "--data",
         type=Path,
         default=DEFAULT_FOLDER,
         metavar="FOLDER",
-        help="the folder that holds adult/adult.csv (default: shared/data beside the checkout)",
+        help=f"the folder that holds {needed} (default: shared/data beside the checkout)",
     )
 
 

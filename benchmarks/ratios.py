@@ -19,8 +19,11 @@ class Estimate:
     high: float
 
 
-def estimate_ratio(favoured: np.ndarray, groups: pd.Series) -> Estimate:
-    """The worst-off group's rate over the best-off group's, with a Clopper-Pearson interval."""
+def estimate_ratio(favoured: np.ndarray, groups: pd.Series, one_sided: bool = False) -> Estimate:
+    """The worst-off group's rate over the best-off group's, with a Clopper-Pearson interval.
+
+    When `one_sided`, it is the rate of the group that sorts first over the other's.
+    """
     counts = pd.Series(favoured).groupby(groups.to_numpy()).agg(["sum", "size"])
     rates = counts["sum"] / counts["size"]
     intervals = [
@@ -28,6 +31,8 @@ def estimate_ratio(favoured: np.ndarray, groups: pd.Series) -> Estimate:
         for hits, size in counts.to_numpy()
     ]
     lows, highs = zip(*intervals, strict=True)
+    if one_sided:
+        return Estimate(rates.iloc[0] / rates.iloc[1], lows[0] / highs[1], highs[0] / lows[1])
     return Estimate(
         rates.min() / rates.max(), min(lows) / max(highs), min(1.0, min(highs) / max(lows))
     )
