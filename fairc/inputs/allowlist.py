@@ -6,16 +6,15 @@ import builtins
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import sklearn
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array
 
 from fairc.inputs import reconstructors as make
-
-
-class Refused(Exception):
-    """The file asks for something outside the allowlist, which the message spells out."""
+from fairc.inputs.reconstructors import Refused as Refused
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +44,7 @@ _TOKENS = {
             [
                 "numpy.ndarray",
                 "numpy.random._mt19937.MT19937",
+                "numpy.random._pcg64.PCG64",
                 "numpy.random.bit_generator.SeedSequence",
                 "pandas.Index",
                 "pandas.RangeIndex",
@@ -57,6 +57,9 @@ _TOKENS = {
     )
 }
 
+# Those of unsupported models are here so that the error can say what is wrong with the model.
+LOSSES = ("CyExponentialLoss", "CyHalfBinomialLoss", "CyHalfMultinomialLoss", "CyHalfSquaredError")
+
 _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "_codecs.encode": make.latin1,
     "builtins.bytearray": make.byte_string,
@@ -65,11 +68,13 @@ _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "builtins.range": range,
     "builtins.set": make.members,
     "builtins.slice": slice,
+    "functools.partial": make.input_check,
     "numpy._core.multiarray._reconstruct": make.array,
     "numpy._core.multiarray.scalar": make.scalar,
     "numpy._core.numeric._frombuffer": make.from_buffer,
     "numpy.dtype": make.dtype,
     "numpy.random._pickle.__bit_generator_ctor": make.discarded,
+    "numpy.random._pickle.__generator_ctor": make.generator,
     "numpy.random._pickle.__randomstate_ctor": make.random_state,
     "numpy.random.bit_generator.__pyx_unpickle_SeedSequence": make.discarded,
     "pandas.Series": make.series,
@@ -83,6 +88,10 @@ _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "pyarrow.lib.py_buffer": make.byte_string,
     "pyarrow.lib.type_for_alias": lambda alias: alias,
     "sklearn.tree._tree.Tree": make.tree,
+    **{f"sklearn._loss._loss.{name}": partial(make.loss, name) for name in LOSSES},
+    "sklearn._loss._loss.__pyx_unpickle_CyHalfMultinomialLoss": partial(
+        make.loss, "CyHalfMultinomialLoss"
+    ),
 }
 
 _NUMPY_VALUES = (
@@ -95,6 +104,7 @@ _NUMPY_VALUES = (
 VALUES: dict[str, object] = {
     **{f"builtins.{n}": getattr(builtins, n) for n in ("bool", "float", "int", "object", "str")},
     **{f"numpy.{name}": getattr(np, name) for name in _NUMPY_VALUES},
+    "sklearn.utils.validation.check_array": check_array,
 }
 
 SPARSE_CLASSES = frozenset(
@@ -106,13 +116,17 @@ SPARSE_CLASSES = frozenset(
 # Besides scikit-learn's estimators, the classes whose instances are just their attributes.
 _PLAIN_CLASSES = SPARSE_CLASSES | {
     "sklearn._loss.link.HalfLogitLink",
+    "sklearn._loss.link.IdentityLink",
     "sklearn._loss.link.Interval",
     "sklearn._loss.link.LogitLink",
+    "sklearn._loss.link.MultinomialLogit",
     "sklearn._loss.loss.ExponentialLoss",
     "sklearn._loss.loss.HalfBinomialLoss",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn._loss.loss.HalfMultinomialLoss",
+    "sklearn._loss.loss.HalfSquaredError",
     "sklearn.compose._column_transformer._RemainderColsList",
     "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.utils._metadata_requests.MetadataRequest",
@@ -125,6 +139,7 @@ _RENAMED = {
     "__builtin__.unicode": "builtins.str",
     "__builtin__.xrange": "builtins.range",
     "__builtin__.": "builtins.",
+    "_loss.": "sklearn._loss._loss.",
     "copy_reg.": "copyreg.",
     "numpy.core.": "numpy._core.",
     "numpy._core._multiarray_umath.": "numpy.",

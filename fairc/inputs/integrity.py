@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import inspect
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn.ensemble._forest import BaseForest
+from sklearn.ensemble._hist_gradient_boosting.binning import _BinMapper
+from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
+from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
+from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import Tree
+from sklearn.utils.validation import check_array
 
 from fairc.inputs.allowlist import Refused
 from fairc.inputs.reconstructors import Pending, require
@@ -30,7 +39,11 @@ def check_integrity(model: object) -> None:
             pending += item.ravel().tolist() if item.dtype.hasobject else []
         elif isinstance(item, Tree):
             _check_tree(item)
-        elif type(item).__module__.startswith(("sklearn.", "scipy.")):
+        elif isinstance(item, partial):
+            if item.func is not check_array or item.args or vars(item):
+                raise Refused("names functools.partial")
+            pending += item.keywords.values()
+        elif type(item).__module__.startswith(("sklearn.", "scipy.")) and hasattr(item, "__dict__"):
             _check_attributes(item)
             pending += vars(item).values()
 
@@ -45,13 +58,63 @@ def _check_attributes(item: Any) -> None:
     if isinstance(tree := attributes.get("tree_"), Tree):
         # `predict` checks the rows' width against the first, and indexes them by the second.
         require(attributes.get("n_features_in_") == tree.n_features, "tree")
+    if attributes.get("_preprocessor") is not None:
+        _check_preprocessor(item)
+    if isinstance(item, BaseForest | GradientBoostingClassifier) and "estimators_" in attributes:
+        _check_members(item)
+    if isinstance(item, HistGradientBoostingClassifier) and "_predictors" in attributes:
+        _check_predictors(item)
 
 
 def _check_tree(tree: Any) -> None:
-    """Every walk from the root stays inside the arrays, and ends."""
     require(0 < tree.node_count == tree.capacity, "tree")
-    inner = np.flatnonzero(tree.children_left != -1)
-    for children in (tree.children_left[inner], tree.children_right[inner]):
-        require(np.all((inner < children) & (children < tree.node_count)), "tree")
-    features = tree.feature[inner]
-    require(np.all((features >= 0) & (features < tree.n_features)), "tree")
+    inner = tree.children_left != -1
+    _check_walks(inner, tree.children_left, tree.children_right, tree.feature, tree.n_features)
+
+
+def _check_walks(
+    inner: np.ndarray, left: np.ndarray, right: np.ndarray, feature: np.ndarray, width: int
+) -> None:
+    """Every walk from the root stays inside the arrays, and ends."""
+    nodes = np.flatnonzero(inner)
+    for children in (left[nodes], right[nodes]):
+        require(np.all((nodes < children) & (children < len(inner))), "tree")
+    require(np.all((feature[nodes] >= 0) & (feature[nodes] < width)), "tree")
+
+
+def _check_members(ensemble: Any) -> None:
+    """The trees get the ensemble's rows unchecked, and boosting has a column for each score."""
+    trees = ensemble.estimators_
+    if isinstance(ensemble, GradientBoostingClassifier):
+        require(trees.shape[1] == 1 or len(ensemble.classes_) > 2, "ensemble")
+        trees = trees.ravel()
+    for tree in trees:
+        require(isinstance(tree, BaseDecisionTree), "ensemble")
+        require(tree.tree_.n_features == ensemble.n_features_in_, "ensemble")
+
+
+def _check_predictors(model: Any) -> None:
+    width, bins = model.n_features_in_, model._bin_mapper
+    require(type(bins) is _BinMapper and bins.is_categorical_.shape == (width,), "ensemble")
+    require(not vars(model).get("_in_fit"), "ensemble")
+    for predictor in (predictor for stage in model._predictors for predictor in stage):
+        require(type(predictor) is TreePredictor and len(predictor.nodes), "tree")
+        nodes, bit_sets = predictor.nodes, predictor.raw_left_cat_bitsets
+        inner = nodes["is_leaf"] == 0
+        _check_walks(inner, nodes["left"], nodes["right"], nodes["feature_idx"], width)
+        by_category = nodes[inner & (nodes["is_categorical"] != 0)]
+        require(bit_sets.shape[1:] == (8,), "tree")
+        require(np.all(by_category["bitset_idx"] < len(bit_sets)), "tree")
+        require(np.all(bins.is_categorical_[by_category["feature_idx"]]), "tree")
+
+
+def _check_preprocessor(model: Any) -> None:
+    """It only encodes the categories, so the trees get as many columns as the model does."""
+    preprocessor, mask = model._preprocessor, model.is_categorical_
+    require(type(preprocessor) is ColumnTransformer, "preprocessor")
+    (_, encoder, encoded), (_, rest, others), *remainder = preprocessor.transformers_
+    require(all(step == "drop" for _, step, _ in remainder), "preprocessor")
+    require(type(encoder) is OrdinalEncoder and type(rest) is FunctionTransformer, "preprocessor")
+    require(getattr(rest.func, "func", rest.func) is check_array, "preprocessor")
+    require(mask.dtype == bool and mask.shape == (model.n_features_in_,), "preprocessor")
+    require(np.array_equal(encoded, mask) and np.array_equal(others, ~mask), "preprocessor")

@@ -11,12 +11,19 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn._loss import _loss as compiled_losses
 from sklearn.tree._tree import Tree
+from sklearn.utils.validation import check_array
+
+
+class Refused(Exception):
+    """The file asks for something outside the allowlist, which the message spells out."""
 
 
 @dataclass(slots=True)
@@ -38,7 +45,11 @@ def dtype(code: object, *_flags: object) -> Pending:
 
     def finish(state: tuple[Any, ...]) -> np.dtype:
         _, order, subarray, names, fields, size = state[:6]
-        require(subarray is None and order in ("<", ">", "|", "="), "dtype")
+        require(order in ("<", ">", "|", "="), "dtype")
+        if subarray is not None:
+            element, shape = subarray
+            require(_is_plain(element) and element_count(shape) * element.itemsize == size, "dtype")
+            return np.dtype((element, shape))
         if names is not None:
             formats = [fields[name][0] for name in names]
             require(all(_is_plain(field) for field in formats), "dtype")
@@ -65,6 +76,7 @@ def element_count(shape: Any) -> int:
 
 def from_buffer(data: Any, kind: Any, shape: Any, order: Any) -> np.ndarray:
     require(isinstance(data, bytes | bytearray | memoryview) and _is_plain(kind), "array")
+    require(kind.subdtype is None, "array")
     require(len(data) == element_count(shape) * kind.itemsize, "array")
     values = np.frombuffer(data, dtype=kind).reshape(shape, order=order)
     return values.astype(kind.newbyteorder("="))
@@ -113,16 +125,45 @@ def random_state(*_generator: object) -> Pending:
     return Pending(finish)
 
 
+def generator(bits: object, *_constructor: object) -> object:
+    """Only `fit` draws from a model's Generator, so a new one stands in for it.
+
+    numpy 1 names the bit generator and sends its state afterwards.
+    """
+    fresh = np.random.default_rng(0)
+    return Pending(lambda state: fresh) if isinstance(bits, str) else fresh
+
+
+def input_check(function: Any) -> Pending:
+    """The one `functools.partial` that a supported model holds, of `check_array`."""
+    if function is not check_array:
+        raise Refused("names functools.partial")
+
+    def finish(state: tuple[Any, ...]) -> object:
+        _, arguments, keywords, attributes = state
+        require(not arguments and not attributes and type(keywords) is dict, "partial")
+        return partial(check_array, **keywords)
+
+    return Pending(finish)
+
+
+def loss(name: str, *_class_and_checksum: object) -> object:
+    """The compiled half of a boosting loss, which has no state."""
+    return getattr(compiled_losses, name)()
+
+
 def discarded(*_arguments: object) -> Pending:
     """A part that its owner's state repeats, such as a RandomState's bit generator."""
     return Pending(lambda state: None)
 
 
-def tree(features: Any, classes: Any, outputs: Any) -> Pending:
+def tree(features: Any, classes: Any, outputs: Any, *categories: Any) -> Pending:
+    """Since scikit-learn 1.10, a tree also takes the number of categories of each feature."""
     require(type(classes) is np.ndarray and classes.shape == (outputs,) and outputs > 0, "tree")
+    require(all(type(c) is np.ndarray and c.shape == (features,) for c in categories), "tree")
 
     def finish(state: dict[str, Any]) -> object:
-        built = Tree(features, classes, outputs)
+        built = Tree(features, classes, outputs, *categories)
         built.__setstate__(state)
         return built
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from fairc.inputs import allowlist
 from fairc.inputs.allowlist import Refused
+from fairc.inputs.reconstructors import loss
 
 # Each of skops's loaders does something else with a name, and some call it, so names are
 # allowed loader by loader.
@@ -19,8 +20,11 @@ _NAMES: dict[str, frozenset[str]] = {
     "FunctionNode": frozenset({*allowlist.VALUES}),
     "JsonNode": frozenset({"builtins.str"}),
     "ListNode": frozenset({"builtins.list"}),
+    "LossNode": frozenset(f"{type(loss(name)).__module__}.{name}" for name in allowlist.LOSSES),
     "NdArrayNode": frozenset({"numpy.ndarray", *allowlist.VALUES}),
     "DTypeNode": frozenset({"numpy.dtype"}),
+    "PartialNode": frozenset({"functools.partial"}),
+    "RandomGeneratorNode": frozenset({"numpy.random._generator.Generator"}),
     "RandomStateNode": frozenset({"numpy.random.mtrand.RandomState"}),
     "SetNode": frozenset({"builtins.set"}),
     "SliceNode": frozenset({"builtins.slice"}),
@@ -43,8 +47,17 @@ def read_skops(archive: zipfile.ZipFile, data: bytes, trust: bool) -> object:
             allowlist.plain_class(str(module), str(name))
         elif f"{module}.{name}" not in _NAMES.get(loader, ()):
             raise Refused(f"names {module}.{name}")
+        if loader == "RandomGeneratorNode":
+            _check_generator(node)
         names.add(f"{module}.{name}")
     return skops.io.loads(data, trusted=sorted(names))
+
+
+def _check_generator(node: dict[str, Any]) -> None:
+    """skops calls whatever in `numpy.random` the state names."""
+    name = json.loads(node["content"]["bit_generator"]["content"]["bit_generator"]["content"])
+    if name != "PCG64":
+        raise Refused(f"names numpy.random.{name}")
 
 
 def _nodes(schema: object) -> Iterator[dict[str, Any]]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble._gb import _init_raw_predictions
 
 from fairc.errors import FaircError
 from fairc.ir.nodes import Assign, Block, Call, Constant, Expression, Product, Variable
@@ -19,9 +21,6 @@ from fairc.models.structure import native_encoder
 from fairc.models.tree_arrays import from_cart, from_histogram
 from fairc.models.voting import Vote, tally
 from fairc.models.writer import Writer, constant, weighted_sum
-
-# The probability that `init` gives is kept this far from 0 and 1.
-_CLIP = float(np.finfo(np.float64).eps)
 
 
 def histogram_boosting(model: Any, matrix: Matrix, favourable: int, writer: Writer) -> Score:
@@ -50,7 +49,7 @@ def gradient_boosting(
         start = (Assign(score.name, _constant_start(model)),)
     else:
         output = translate(model.init_, _in_float32(matrix), 1, writer)
-        start = _log_odds(output, 1 / scale, score, writer)
+        start = _learnt_start(model, output, scale, score, writer)
     votes: list[Vote] = [
         (from_cart(tree.tree_, matrix.features), model.learning_rate * tree.tree_.value[:, 0, 0])
         for (tree,) in model.estimators_
@@ -77,22 +76,32 @@ def _in_float32(matrix: Matrix) -> Matrix:
     return replace(matrix, features=tuple(features), dtype=np.dtype(np.float32))
 
 
-def _log_odds(output: Output, factor: float, score: Variable, writer: Writer) -> Block:
-    """Code that sets `score` to `factor` times the log-odds of the second class."""
+def _learnt_start(
+    model: Any, output: Output, scale: float, score: Variable, writer: Writer
+) -> Block:
+    """Code that sets `score` to the clipped log-odds of the second class, over `scale`."""
     if isinstance(output, Leaves):
-        values = factor * logit(np.clip(output.probabilities[:, 1], _CLIP, 1 - _CLIP))
+        values = _initial_scores(model, output.probabilities)
         return branches([(output.tree, values)], score.name, writer)[0]
+    low, high = scale * _initial_scores(model, np.eye(2))
     value: Expression
     if output.logistic:
-        unclipped = weighted_sum([(output.scale, output.variable)])
-        value = _clipped(unclipped, logit(_CLIP), logit(1 - _CLIP))
+        value = _clipped(weighted_sum([(output.scale, output.variable)]), low, high)
     else:
         second, first = (
-            _clipped(weighted_sum([(half * output.scale, output.variable)], 0.5), _CLIP, 1 - _CLIP)
+            _clipped(
+                weighted_sum([(half * output.scale, output.variable)], 0.5), expit(low), expit(high)
+            )
             for half in (0.5, -0.5)
         )
         value = Call("log", (Product((second, first), (False, True)),))
-    return (*output.block, Assign(score.name, weighted_sum([(factor, value)])))
+    return (*output.block, Assign(score.name, weighted_sum([(1 / scale, value)])))
+
+
+def _initial_scores(model: Any, probabilities: np.ndarray) -> np.ndarray:
+    """The library is asked, since releases differ in how they clip a probability."""
+    init = SimpleNamespace(predict_proba=lambda rows: probabilities)
+    return np.ravel(_init_raw_predictions(None, init, model._loss, use_predict_proba=True))
 
 
 def _clipped(value: Expression, low: float, high: float) -> Expression:

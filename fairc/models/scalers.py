@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
@@ -39,7 +39,16 @@ def _standardise(
     if sparse:
         # A sparse matrix is multiplied by the reciprocal, which rounds differently.
         return (values * np.float64(1 / scale)).astype(precision)
-    return (values - precision(mean)) / precision(scale)
+    parameter = precision if _rounds_parameters() else np.float64
+    centred = (values.astype(parameter) - parameter(mean)).astype(precision)
+    return (centred.astype(parameter) / parameter(scale)).astype(precision)
+
+
+@cache
+def _rounds_parameters() -> bool:
+    """Whether this release rounds the mean and scale to its input's type, as only newer ones do."""
+    scaler = StandardScaler().fit([[1 + 2.0**-40]])
+    return bool(scaler.transform(np.ones((1, 1), dtype=np.float32)).item() == 0)
 
 
 def weighted(weight: float, matrix: Matrix, writer: Writer) -> Matrix:

@@ -101,7 +101,7 @@ def _trace(
             sources = ()
         elif (encoder := native_encoder(step)) is not None:
             mask = step.is_categorical_
-            _trace(encoder, [sources[i] for i in np.flatnonzero(mask)], found)
+            _trace(encoder, [sources[i] for i in np.flatnonzero(mask).tolist()], found)
             found += [
                 Reading(at, step, i)
                 for i, at in enumerate(sources)

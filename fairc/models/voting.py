@@ -9,7 +9,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fairc.ir.nodes import Assign, Block, Call, Constant, Expression, If, Variable
+from fairc.ir.nodes import (
+    Assign,
+    Block,
+    Call,
+    Compare,
+    Comparison,
+    Constant,
+    Expression,
+    If,
+    Variable,
+)
 from fairc.models.branches import branches
 from fairc.models.features import Matrix
 from fairc.models.outputs import Classifier, Leaves, Output, Score, added, compared
@@ -96,11 +106,14 @@ def tally(score: Variable, votes: Sequence[Vote], writer: Writer) -> Block:
 def _majority(
     name: str, votes: Sequence[Vote], margin: float, favourable: int, writer: Writer
 ) -> Score:
-    """A tie goes to the first class."""
+    """A tie goes to the first class. Without a margin sums are exact, so no row is excused."""
     score = Variable(name)
     block = (Assign(name, Constant(0.0)), *tally(score, votes, writer))
-    at = margin if favourable else 0.0 - margin
-    favoured = compared(score, ">" if favourable else ">=", at, 2 * margin, writer)
+    operator: Comparison = ">" if favourable else ">="
+    if margin:
+        favoured = compared(score, operator, margin if favourable else -margin, 2 * margin, writer)
+    else:
+        favoured = Compare(operator, score, Constant(0.0))
     return Score(block, score, favoured, 1 / len(votes), logistic=False)
 
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import re
 import zipfile
+from functools import partial
 
 import joblib
 import numpy as np
@@ -13,7 +14,14 @@ import pytest
 import sklearn
 import skops.io
 from sklearn.compose import ColumnTransformer, make_column_selector
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -24,6 +32,7 @@ from sklearn.tree import DecisionTreeClassifier
 from fairc.errors import FaircError
 from fairc.inputs import model_files
 from fairc.inputs.model_files import read_model
+from fairc.models.model import Model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -206,6 +215,68 @@ def test_a_tree_that_points_outside_itself_is_refused(read, writer, part, value)
     getattr(tree.tree_, part)[0] = value
     with one_line("malformed tree"):
         read(WRITERS[writer](tree))
+
+
+def native_boosting(labels=LABELS):
+    model = HistGradientBoostingClassifier(max_iter=2, min_samples_leaf=2)
+    # A category needs ten rows or so to be split on.
+    rows = pd.concat([ROWS[["job"]]] * 4)
+    return model.set_params(categorical_features=["job"]).fit(rows, np.tile(labels, 4))
+
+
+@pytest.mark.parametrize("writer", ["pickle 2", "pickle 5", "joblib", "skops"])
+def test_every_ensemble_loads_without_trust(read, writer):
+    ensembles = [
+        pipeline(AdaBoostClassifier(n_estimators=2)),
+        pipeline(BaggingClassifier(LogisticRegression(), 2, max_features=2)),
+        pipeline(ExtraTreesClassifier(2)),
+        pipeline(GradientBoostingClassifier(n_estimators=2)),
+        pipeline(GradientBoostingClassifier(n_estimators=2, loss="exponential", init="zero")),
+        pipeline(HistGradientBoostingClassifier(max_iter=2, min_samples_leaf=2)),
+        native_boosting(),
+    ]
+    if "categorical_features" in RandomForestClassifier().get_params():
+        ensembles.append(RandomForestClassifier(2, categorical_features=["job"]).fit(ROWS, LABELS))
+    for model, loaded in zip(ensembles, read(WRITERS[writer](ensembles)), strict=True):
+        rows = ROWS[model.feature_names_in_]
+        np.testing.assert_array_equal(loaded.predict_proba(rows), model.predict_proba(rows))
+
+
+@pytest.mark.parametrize("writer", ["pickle 5", "skops"])
+def test_boosting_of_three_classes_is_refused_for_that(read, writer):
+    with pytest.raises(FaircError, match="has 3 classes"):
+        Model(read(WRITERS[writer](native_boosting(ROWS.job))))
+
+
+@pytest.mark.parametrize("part", ["left", "right", "feature_idx", "bitset_idx"])
+def test_a_boosted_tree_that_points_outside_itself_is_refused(read, part):
+    model = native_boosting()
+    model._predictors[0][0].nodes[part][0] = 99
+    with one_line("malformed tree"):
+        read(pickle.dumps(model))
+
+
+@pytest.mark.parametrize(
+    "ensemble", [RandomForestClassifier(2), GradientBoostingClassifier(n_estimators=2)]
+)
+def test_an_ensemble_narrower_than_its_trees_is_refused(read, ensemble):
+    model = pipeline(ensemble)
+    model[-1].n_features_in_ = 1
+    with one_line("malformed ensemble"):
+        read(pickle.dumps(model))
+
+
+def test_a_model_s_own_preprocessor_may_only_encode(read):
+    model = native_boosting()
+    model._preprocessor.transformers_[0] = ("encoder", StandardScaler(), model.is_categorical_)
+    with one_line("malformed preprocessor"):
+        read(pickle.dumps(model))
+
+
+@pytest.mark.parametrize("writer", ["pickle 5", "skops"])
+def test_a_partial_of_any_other_function_is_refused(read, writer):
+    with one_line("functools.partial"):
+        read(WRITERS[writer](partial(np.log1p, 1)))
 
 
 def test_a_skops_file_is_held_to_the_allowlist(read):

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 
 from fairc.ir.header import Column
 from fairc.ir.interpreter import decide
-from fairc.ir.nodes import Code
+from fairc.ir.nodes import And, Code, Compare, Constant, If, Not, Or, Variable
 from fairc.models.model import Model
 
 
@@ -35,6 +37,45 @@ class Translated:
         expected = self.model.estimator.predict(frame).astype(str) == self.model.favourable
         np.testing.assert_array_equal(self.run(frame).target, expected)
         np.testing.assert_array_equal(self.model.favours(frame), expected)
+
+    def conditions(self):
+        return _conditions(self.block)
+
+    def around_boundaries(self, frame):
+        """Every row, moved to each boundary and to one float either side of it."""
+        found = {pair for condition in self.conditions() for pair in _boundaries(condition)}
+        moves = [
+            (name, near)
+            for name, value in sorted(found)
+            for near in (math.nextafter(value, -math.inf), value, math.nextafter(value, math.inf))
+        ]
+        moved = frame.iloc[np.tile(np.arange(len(frame)), 1 + len(moves))].reset_index(drop=True)
+        for name in {name for name, _ in moves}:
+            values = moved[name].to_numpy(dtype=float, copy=True).reshape(-1, len(frame))
+            for copy, (own, near) in enumerate(moves, 1):
+                if own == name:
+                    values[copy] = near
+            moved[name] = values.ravel()
+        return moved
+
+
+def _conditions(block):
+    for statement in block:
+        if isinstance(statement, If):
+            for condition, body in statement.arms:
+                yield condition
+                yield from _conditions(body)
+
+
+def _boundaries(condition):
+    match condition:
+        case Compare("<=" | ">", Variable(name), Constant(value)) if not name.startswith("score"):
+            yield name, value
+        case Not(operand):
+            yield from _boundaries(operand)
+        case And(operands) | Or(operands):
+            for operand in operands:
+                yield from _boundaries(operand)
 
 
 def _kind(series):

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from fairc.ir.nodes import And, Assign, Compare, Constant, If, Not, Or, Variable
+from fairc.ir.nodes import Assign, Constant, If
 from fairc.ir.printer import render_expression
 
 pytestmark = pytest.mark.filterwarnings("ignore:Found unknown categories")
@@ -18,50 +18,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:Found unknown categories")
 seeds = st.integers(0, 2**16)
 
 
-def conditions(block):
-    for statement in block:
-        if isinstance(statement, If):
-            for condition, body in statement.arms:
-                yield condition
-                yield from conditions(body)
-
-
-def boundaries(condition):
-    match condition:
-        case Compare("<=" | ">", Variable(name), Constant(value)):
-            yield name, value
-        case Not(operand):
-            yield from boundaries(operand)
-        case And(operands) | Or(operands):
-            for operand in operands:
-                yield from boundaries(operand)
-
-
-def around_boundaries(block, frame):
-    """Every row, moved to each boundary and to one float either side of it."""
-    found = {pair for condition in conditions(block) for pair in boundaries(condition)}
-    moves = [
-        (name, near)
-        for name, value in sorted(found)
-        for near in (math.nextafter(value, -math.inf), value, math.nextafter(value, math.inf))
-    ]
-    moved = frame.iloc[np.tile(np.arange(len(frame)), 1 + len(moves))].reset_index(drop=True)
-    for name in {name for name, _ in moves}:
-        values = moved[name].to_numpy(dtype=float, copy=True).reshape(-1, len(frame))
-        for copy, (own, near) in enumerate(moves, 1):
-            if own == name:
-                values[copy] = near
-        moved[name] = values.ravel()
-    return moved
-
-
 def nesting(block):
     ifs = [statement for statement in block if isinstance(statement, If)]
     return max((1 + nesting(body) for branch in ifs for _, body in branch.arms), default=0)
 
 
-def written(block):
-    return [render_expression(condition) for condition in conditions(block)]
+def written(case):
+    return [render_expression(condition) for condition in case.conditions()]
 
 
 @given(seeds, st.booleans(), st.booleans(), st.booleans(), st.sampled_from([None, 0.3, -7.0]))
@@ -76,7 +39,7 @@ def test_agrees_at_thresholds_and_one_float_either_side(
     again = StandardScaler() if twice else "passthrough"
     tree = DecisionTreeClassifier(random_state=0, splitter="random" if seed % 2 else "best")
     case = translated(make_pipeline(scale, again, tree).fit(frame, labels), frame)
-    rows = around_boundaries(case.block, frame)
+    rows = case.around_boundaries(frame)
     assert len(rows) > len(frame)
     case.assert_agrees(rows)
 
@@ -90,7 +53,7 @@ def test_boundaries_follow_sparse_arithmetic(translated, applicants, seed):
     steps = encode, StandardScaler(with_mean=False), DecisionTreeClassifier(random_state=0)
     case = translated(make_pipeline(*steps).fit(frame, labels), frame)
     assert encode.sparse_output_
-    case.assert_agrees(around_boundaries(case.block, frame))
+    case.assert_agrees(case.around_boundaries(frame))
 
 
 ENCODERS = [
@@ -171,17 +134,17 @@ def test_tests_are_written_on_the_data_s_own_values(translated):
     frame = pd.DataFrame({"job": list("aabbccdd")})
     one_hot = make_pipeline(OneHotEncoder(), DecisionTreeClassifier())
     one_hot.fit(frame, frame.job == "b")
-    assert written(translated(one_hot, frame).block) in (['job == "b"'], ['job != "b"'])
+    assert written(translated(one_hot, frame)) in (['job == "b"'], ['job != "b"'])
     ordinal = make_pipeline(OrdinalEncoder(), DecisionTreeClassifier()).fit(frame, frame.job > "b")
-    assert written(translated(ordinal, frame).block) == ['job in ["a", "b"]']
+    assert written(translated(ordinal, frame)) == ['job in ["a", "b"]']
 
 
 def test_missing_is_spelt_out_only_where_the_population_has_it(translated):
     frame = pd.DataFrame({"x": [1, 1, 1, 1, 2, 3, np.nan]})
     tree = DecisionTreeClassifier().fit(frame, [0, 0, 0, 0, 1, 0, 0])
     spelt, free = translated(tree, frame), translated(tree, frame, missing=())
-    assert ["missing" in text for text in written(spelt.block)] == [True, False]
-    assert not any("missing" in text for text in written(free.block))
+    assert ["missing" in text for text in written(spelt)] == [True, False]
+    assert not any("missing" in text for text in written(free))
     spelt.assert_agrees(frame)
     free.assert_agrees(frame)
 
@@ -189,5 +152,5 @@ def test_missing_is_spelt_out_only_where_the_population_has_it(translated):
 def test_a_split_of_missing_from_present_values(translated):
     frame = pd.DataFrame({"x": [1, 2, 3, np.nan, np.nan]})
     case = translated(DecisionTreeClassifier().fit(frame, frame.x.isna()), frame)
-    assert written(case.block) == ["x is not missing"]
+    assert written(case) == ["x is not missing"]
     case.assert_agrees(frame)
