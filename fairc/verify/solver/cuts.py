@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 from fairc.verify import regions
@@ -23,11 +24,8 @@ from fairc.verify.graph import (
 )
 from fairc.verify.regions import ABOVE, BELOW, FIRST, LAST, MISSING, Region
 from fairc.verify.solver.boxes import Box
-from fairc.verify.solver.masses import Bell, Decay, Piece, Side
+from fairc.verify.solver.masses import Side
 from fairc.verify.solver.spans import Span, rough, weighted_sum
-
-_REACH = 4.0
-"""The deviations at which a Gaussian's tail is cut off. What lies beyond is cut again in turn."""
 
 _THINNEST_SLAB = 0.15
 """The share of a side's width that a decided slab must have to be worth a box."""
@@ -84,27 +82,13 @@ def _without_tails(box: Box, sources: list[int]) -> list[Box]:
         side = box.side(source)
         if math.inf not in map(abs, side.ends):
             continue
-        reaches = [_reach(piece) for piece in side.pieces if piece.low != MISSING]
+        reaches = [piece.bulk() for piece in side.pieces if piece.low != MISSING]
         low, high = min(low for low, _ in reaches), max(high for _, high in reaches)
         sides = _between(side, low, high)
         if sides[1].pieces:
             tails += [box.narrowed(source, tail) for tail in sides[::2] if tail.pieces]
             box = box.narrowed(source, sides[1])
     return [box, *tails] if tails else []
-
-
-def _reach(piece: Piece) -> tuple[float, float]:
-    """Finite ends that hold nearly all of the piece's mass."""
-    low, high, _, shape, _ = piece
-    if isinstance(shape, Bell):
-        reach = _REACH * math.sqrt(shape.variance)
-        if low == -math.inf:
-            low = shape.mean - math.hypot(max(shape.mean - high, 0), reach)
-        if high == math.inf:
-            high = shape.mean + math.hypot(max(low - shape.mean, 0), reach)
-    elif high == math.inf:
-        high = low + (_REACH**2 / 2 * rough(1 / shape.rate) if isinstance(shape, Decay) else 0)
-    return low, high
 
 
 def _between(side: Side, low: float, high: float) -> tuple[Side, Side, Side]:
@@ -157,9 +141,9 @@ def _slabs(box: Box, test: Above, node: Source, spans: _Spans) -> list[Box]:
     operand = test.operand
     terms = dict(operand.terms) if type(operand) is Affine else {operand: 1.0}
     constant = operand.constant if type(operand) is Affine else 0.0
-    scale = Span.at(terms.pop(node)).low
-    rest = [(spans[term], -Span.at(weight).low / scale) for term, weight in terms.items()]
-    crossing = weighted_sum(rest, (Span.at(test.threshold).low - Span.at(constant).low) / scale)
+    scale = Fraction(terms.pop(node))
+    rest = [(spans[term], -Fraction(weight) / scale) for term, weight in terms.items()]
+    crossing = weighted_sum(rest, (Fraction(test.threshold) - Fraction(constant)) / scale)
     side = box.side(node.source)
     (first, last), low, high = side.ends, round_down(crossing.low), round_up(crossing.high)
     if terms:

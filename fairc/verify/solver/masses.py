@@ -13,7 +13,10 @@ from typing import NamedTuple, TypeAlias
 from fairc.verify.arithmetic import round_up
 from fairc.verify.regions import ABOVE, BELOW, MISSING, Region
 from fairc.verify.solver.functions import exp_at, gaussian_tail
-from fairc.verify.solver.spans import ALL, NONE, NOUGHT, Span, total
+from fairc.verify.solver.spans import ALL, NONE, NOUGHT, Span, rough, total
+
+_REACH = 4.0
+"""The deviations that hold the bulk of a Gaussian. An exponential's tail is cut as thin."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +83,19 @@ class Piece(NamedTuple):
         if mass.low < 0 or mass.high > self.mass.high:
             mass = Span(max(mass.low, NOUGHT), min(mass.high, self.mass.high))
         return Piece(low, high, mass, self.shape, self.density)
+
+    def bulk(self) -> tuple[float, float]:
+        """Finite ends that hold nearly all of the mass, unless this is the missing value."""
+        low, high, _, shape, _ = self
+        if isinstance(shape, Bell):
+            reach = _REACH * math.sqrt(shape.variance)
+            if low == -math.inf:
+                low = shape.mean - math.hypot(max(shape.mean - high, 0), reach)
+            if high == math.inf:
+                high = shape.mean + math.hypot(max(low - shape.mean, 0), reach)
+        elif high == math.inf:
+            high = low + (_REACH**2 / 2 * rough(1 / shape.rate) if isinstance(shape, Decay) else 0)
+        return low, high
 
     def overlaps(self, region: Region) -> Iterator[tuple[float, float, bool]]:
         """The stretches into which the region cuts the piece, and whether each is inside it.

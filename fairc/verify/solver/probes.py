@@ -1,11 +1,10 @@
-"""Tries a box's corners in floats, to spare Z3 the boxes that are plainly mixed.
+"""Tries some points of a box in floats, to spare Z3 the boxes that are plainly mixed.
 
 Nothing is ever decided here, so rounding costs only time.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, assert_never
@@ -13,7 +12,7 @@ from typing import Any, assert_never
 import numpy as np
 
 from fairc.verify.arithmetic import nearest
-from fairc.verify.contract import Flags
+from fairc.verify.contract import Flags, Floats
 from fairc.verify.graph import (
     ONE,
     Above,
@@ -28,64 +27,57 @@ from fairc.verify.graph import (
     Times,
     Within,
 )
-from fairc.verify.regions import BELOW, MISSING
+from fairc.verify.regions import BELOW, MISSING, Region
 from fairc.verify.solver.boxes import Box
 from fairc.verify.solver.masses import Side
 
-_CORNERS = 32
+_POINTS, _CORNERS = 128, 32
 _INSET = 2.0**-20
-_FAR = 1e12
 
 
 def is_mixed(box: Box, vertices: Sequence[Node | Predicate]) -> bool:
-    """Whether the corners show that neither the condition nor the target can be settled."""
+    """Whether the points show that neither the condition nor the target can be settled."""
     sources = sorted({v.source for v in vertices if isinstance(v, Source | Within)})
-    ends = {source: _ends(box.side(source)) for source in sources}
-    upper = {source: _pattern(place) for place, source in enumerate(sources)}
     values: dict[Node | Predicate, Any] = {}
     with np.errstate(all="ignore"):
+        drawn = {s: _points(box.side(s), _pattern(place)) for place, s in enumerate(sources)}
         for vertex in vertices:
             if isinstance(vertex, Source):
-                low, high = (0.0 if end == MISSING else end for end in ends[vertex.source])
-                values[vertex] = np.where(upper[vertex.source], high, low)
+                values[vertex] = np.where(drawn[vertex.source] == MISSING, 0, drawn[vertex.source])
             elif isinstance(vertex, Within):
-                low, high = (
-                    bisect_right(vertex.region, (end, BELOW)) % 2 for end in ends[vertex.source]
-                )
-                values[vertex] = np.where(upper[vertex.source], high, low)
+                values[vertex] = _within(drawn[vertex.source], vertex.region)
             else:
                 values[vertex] = _value(vertex, values)
-    counts, favoured = (
-        np.full(_CORNERS, values[root]) != 0 for root in (box.condition, box.target)
-    )
+    counts, favoured = (np.full(_POINTS, values[root]) != 0 for root in (box.condition, box.target))
     return (box.condition is ONE or _varies(counts)) and (
         isinstance(box.target, Const) or _varies(favoured[counts])
     )
 
 
 def _varies(flags: Flags) -> bool:
-    return 0 < np.count_nonzero(flags) < len(flags)
+    return 0 < int(np.count_nonzero(flags)) < len(flags)
 
 
 @cache
-def _pattern(place: int) -> Flags:
-    """The corners at which a source is high: every combination of five, and then a scatter."""
-    if 1 << place < _CORNERS:
-        return (np.arange(_CORNERS) >> place) % 2 == 1
-    return np.random.default_rng(place).random(_CORNERS) < 0.5
+def _pattern(place: int) -> Floats:
+    """How far along its side a source is at each point. The first points are corners."""
+    along = np.random.default_rng(place).random(_POINTS)
+    high = (np.arange(_CORNERS) >> place) % 2 if 1 << place < _CORNERS else along[:_CORNERS] > 0.5
+    along[:_CORNERS] = np.where(high, 1 - _INSET, _INSET)
+    return along
 
 
-def _ends(side: Side) -> tuple[float, float]:
-    """A value of the side near each of its ends."""
-    first, last = min(p[:2] for p in side.pieces), max(p[1::-1] for p in side.pieces)
-    return _inside(*first), _inside(*last)
+def _points(side: Side, along: Floats) -> Floats:
+    ends = np.array(sorted(piece.bulk() for piece in side.pieces))
+    inner, index = np.modf(along * len(ends))
+    low, high = ends[index.astype(np.int64)].T
+    return np.where(low == high, low, low + (high - low) * inner)
 
 
-def _inside(end: float, other: float) -> float:
-    if end == other:
-        return end
-    end, other = (max(min(x, _FAR), -_FAR) if np.isinf(x) else x for x in (end, other))
-    return end + (other - end) * _INSET
+def _within(points: Floats, region: Region) -> Flags:
+    below = np.searchsorted([value for value, side in region if side == BELOW], points, "right")
+    above = np.searchsorted([value for value, side in region if side != BELOW], points, "left")
+    return (below + above) % 2 == 1
 
 
 def _value(
