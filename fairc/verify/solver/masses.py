@@ -88,7 +88,7 @@ class Piece(NamedTuple):
         """Finite ends that hold nearly all of the mass, unless this is the missing value."""
         low, high, _, shape, _ = self
         if isinstance(shape, Bell):
-            reach = _REACH * math.sqrt(shape.variance)
+            reach = max(_REACH * math.sqrt(shape.variance), math.ulp(shape.mean))
             if low == -math.inf:
                 low = shape.mean - math.hypot(max(shape.mean - high, 0), reach)
             if high == math.inf:

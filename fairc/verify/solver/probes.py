@@ -33,12 +33,14 @@ from fairc.verify.solver.masses import Side
 
 _POINTS, _CORNERS = 128, 32
 _INSET = 2.0**-20
+_TIE = 2.0**-40
 
 
 def is_mixed(box: Box, vertices: Sequence[Node | Predicate]) -> bool:
     """Whether the points show that neither the condition nor the target can be settled."""
     sources = sorted({v.source for v in vertices if isinstance(v, Source | Within)})
     values: dict[Node | Predicate, Any] = {}
+    clear = np.ones(_POINTS, dtype=bool)
     with np.errstate(all="ignore"):
         drawn = {s: _points(box.side(s), _pattern(place)) for place, s in enumerate(sources)}
         for vertex in vertices:
@@ -48,10 +50,20 @@ def is_mixed(box: Box, vertices: Sequence[Node | Predicate]) -> bool:
                 values[vertex] = _within(drawn[vertex.source], vertex.region)
             else:
                 values[vertex] = _value(vertex, values)
-    counts, favoured = (np.full(_POINTS, values[root]) != 0 for root in (box.condition, box.target))
+            if isinstance(vertex, Above):
+                clear &= ~_is_tied(vertex, values)
+    roots = box.condition, box.target
+    counts, favoured = (np.full(_POINTS, values[root])[clear] != 0 for root in roots)
     return (box.condition is ONE or _varies(counts)) and (
         isinstance(box.target, Const) or _varies(favoured[counts])
     )
+
+
+def _is_tied(test: Above, values: dict[Node | Predicate, Any]) -> Flags:
+    """Where rounding may have tipped the test. An identity would otherwise look mixed."""
+    terms = test.operand.terms if isinstance(test.operand, Affine) else ((test.operand, 1.0),)
+    size = sum(abs(values[node] * nearest(weight)) for node, weight in terms)
+    return abs(values[test.operand] - nearest(test.threshold)) < _TIE * size
 
 
 def _varies(flags: Flags) -> bool:
