@@ -12,7 +12,9 @@ from fairc.verify import regions
 from fairc.verify.arithmetic import Exact, divide, multiply
 from fairc.verify.builder import Builder
 from fairc.verify.comparisons import Comparer
-from fairc.verify.graph import ONE, ZERO, Const, Node, Source, is_boolean
+from fairc.verify.graph import ONE, ZERO, Const, Node, Source, branches, is_axial, is_boolean
+
+_MOST_BRANCHES = 64
 
 
 class Value(NamedTuple):
@@ -97,7 +99,7 @@ class ExpressionLowering:
             return Value(node, then.missing)
         builder = self.builder
         rest = builder.both(builder.negate(condition), otherwise.missing)
-        return Value(node, builder.either(builder.both(condition, then.missing), rest))
+        return Value(node, self._any([rest, builder.both(condition, then.missing)]))
 
     def _constant(self, value: float | str | None) -> Value:
         if value not in self._constants:
@@ -113,7 +115,17 @@ class ExpressionLowering:
         found: Node = ZERO
         for condition in dict.fromkeys(conditions):
             found = self.builder.either(condition, found)
-        return found
+        return self._packed(found)
+
+    def _packed(self, condition: Node) -> Node:
+        """A large condition as one test of its value.
+
+        Each use of a condition copies its branches, so one that is built from its own earlier
+        uses, as a variable's missingness is, would double in size with every statement.
+        """
+        if is_axial(condition) or sum(1 for _ in branches(condition)) <= _MOST_BRANCHES:
+            return condition
+        return self.builder.above(condition, 0.5, strict=True)
 
     def _compare(self, operator: str, left: Value, right: Value) -> Node:
         key = operator, left, right
