@@ -44,9 +44,8 @@ MARGIN, FAIR_SECONDS = 0.05, 60
 FAIR_TARGETS = ("mlp-16-8", "forest-10", "boosting")
 WIDTH, WIDTH_SECONDS = 0.001, 2
 FOREST_SECONDS, FOREST_BYTES = 60, 2 * 10**9
-# Each model's width is a few seconds of branch and bound.
-THREAD_WIDTHS = {"mlp-16-8": 0.4, "forest-10": 0.4}
-SPEED_UP = 1.6
+THREADED = ("mlp-16-8", "forest-10")
+THREAD_SECONDS, SPEED_UP = 5, 1.6
 DRAWS, SCORED_ROWS = 400_000, 100_000
 
 
@@ -192,13 +191,16 @@ def _median_seconds(work: Callable[[], object], repeats: int) -> float:
 
 def threads(bench: Bench) -> Iterator[Row]:
     """Branch and bound to the same width, on one thread and on two"""
-    for name in bench.each(THREAD_WIDTHS):
-        goal = THREAD_WIDTHS[name]
-        one, two = (bench.prove(name, EPSILON, FAIR_SECONDS, width=goal, jobs=n) for n in (1, 2))
+    for name in bench.each(THREADED):
+        # The fixed work is whatever width two threads reach in a few seconds.
+        warm_up(bench.program(name))
+        trial = prove(bench.program(name), 1.0, 1, timeout=THREAD_SECONDS, width=1e-6, jobs=2)
+        goal = trial.width
+        one, two = (bench.prove(name, 1.0, FAIR_SECONDS, width=goal, jobs=n) for n in (1, 2))
         gain, reached = one.seconds / two.seconds, max(one.width, two.width) <= goal
         yield {
             "model": name,
-            "width": f"{goal}" if reached else f"{goal}, not reached",
+            "width": f"{goal:.3f}" if reached else f"{goal:.3f}, not reached",
             "one thread": f"{one.seconds:.3g} s",
             "two threads": f"{two.seconds:.3g} s",
             "times as fast": Target(f"{gain:.2f} of {SPEED_UP}", reached and gain >= SPEED_UP),
