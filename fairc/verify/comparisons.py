@@ -48,6 +48,8 @@ class Comparer:
 
     def select(self, condition: Node, then: Node, otherwise: Node) -> Node:
         """`then if condition else otherwise`, as a maximum or a sum where it is one."""
+        if then is otherwise:
+            return then
         builder = self._builder
         if not isinstance(condition, Const) and not (is_stepped(then) and is_stepped(otherwise)):
             found = self._as_maximum(condition, then, otherwise)
