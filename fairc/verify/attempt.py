@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 from fairc.errors import FaircError, InternalError
@@ -23,17 +23,11 @@ from fairc.verify.normal_form import NormalForm, is_unconditional, normalise
 from fairc.verify.ratios import ratios_of
 from fairc.verify.result import Guarantee, VerifyResult
 
-
-def _z3(form: NormalForm, effort: Effort) -> Iterator[Rates]:
-    from fairc.verify.solver.engine import solver
-
-    return solver(form, effort)
-
-
-_PROVERS: dict[str, Engine] = {"exact": exact, "bounds": bounds, "z3": _z3}
-
 _SAMPLING_SHARE = 0.15
 """The part of the time limit that `auto` keeps for sampling."""
+
+_MOST_VERTICES = 300_000
+"""`auto` goes straight to sampling for a larger graph, such as a fully grown forest."""
 
 _STEPS_BEFORE_A_GUESS = 6
 """A proof that takes fewer steps than this is over before a sample could pay for itself."""
@@ -74,7 +68,9 @@ class Attempt:
     def run(self) -> VerifyResult:
         self._conclusion.check_groups(self._rates)
         try:
-            self._run_engines()
+            # Z3's objects hold memory of its own, which only collection frees.
+            with nullcontext() if self._options.engine == "z3" else paused_collector():
+                self._run_engines()
             if note := self._shortfall():
                 self._notes.append(note)
         except KeyboardInterrupt:
@@ -87,13 +83,16 @@ class Attempt:
         options = self._options
         may_sample = options.engine in ("auto", "sample") and not options.require_proof
         try:
-            with paused_collector():
-                self._form = normalise(self._program.code, self._groups)
+            self._form = normalise(self._program.code, self._groups, self._is_overdue)
+            self._rates = self._form.nothing_known()
+            self._conclusion.check_groups(self._rates)
             if options.engine != "sample":
                 self._prove(self._form, may_sample)
             reason = "no proof was found in the time"
         except Unsupported as refusal:
             if not may_sample:
+                if self._is_overdue():
+                    return
                 instead = "bounds" if options.engine == "exact" else "sample"
                 raise FaircError(
                     f"{self._program.source}: the {self._engine} engine can't prove this program, "
@@ -109,14 +108,25 @@ class Attempt:
         options = self._options
         if options.engine == "auto" and is_axial(form.target) and is_unconditional(form):
             self._engine = "exact"
-        prover = _PROVERS["bounds" if options.engine == "auto" else options.engine]
+        elif may_sample and len(form.vertices) > _MOST_VERTICES:
+            raise Unsupported("the model is too large for a proof to be in reach")
         kept = options.timeout * _SAMPLING_SHARE if may_sample else 0.0
 
         def expired() -> bool:
             # A proved verdict is never traded for a narrower statistical one.
             return clock.now() >= self._deadline - kept * (self._ratios.verdict == "undecided")
 
-        self._follow(prover(form, self._effort(expired)))
+        if options.engine == "z3":
+            from fairc.verify.solver.engine import solver
+
+            self._follow(solver(form, self._effort(expired), self._program.code))
+        else:
+            prover: Engine = exact if options.engine == "exact" else bounds
+            self._follow(prover(form, self._effort(expired)))
+
+    def _is_overdue(self) -> bool:
+        """Whether to give up on lowering. A short limit still leaves time for a small program."""
+        return clock.now() >= self._deadline + 1
 
     def _sample(self) -> None:
         self._guarantee, self._engine = "statistical", "sample"
@@ -158,7 +168,7 @@ class Attempt:
     def _is_finished(self) -> bool:
         overall, bar = self._ratios.overall, 1 - self._options.epsilon
         if self._ratios.verdict == "undecided" or not self._is_narrow():
-            return self._guarantee == "proof" and is_sharp(self._rates)
+            return self._engine in ("exact", "bounds") and is_sharp(self._rates)
         if self._groups.one_sided and overall and overall[0] * bar <= 1 < overall[1] * bar:
             return self._steps_decided > _STEPS_FOR_THE_OTHER_SIDE
         return True
@@ -166,7 +176,7 @@ class Attempt:
     def _focus(self) -> Floats:
         options = self._options
         one_end = self._ratios.verdict == "undecided" and options.width is None
-        proving = self._guarantee == "proof" and self._form
+        proving = self._engine == "bounds" and self._form
         if one_end and proving and not self._guess and self._steps >= _STEPS_BEFORE_A_GUESS:
             with suppress(Unsupported):
                 self._guess = sampling.estimate(proving, options.seed)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 
 from fairc.verify.circuit import TINY, Trees
-from fairc.verify.contract import Floats
+from fairc.verify.contract import Floats, Integers
 from fairc.verify.frontier import STRATUM
-from fairc.verify.jit import step
+from fairc.verify.jit import inlined, step
 from fairc.verify.pieces import ATOM, EXPONENTIAL, GAUSSIAN, NARROW, UNIFORM
-from fairc.verify.workspace import SLICES, SPANS, Cells, Laws, ranges
+from fairc.verify.workspace import FEWEST_SLICES, SLICES, SPANS, Cells, Laws, ranges
 
 FALSE, TRUE, UNKNOWN = range(3)
 
@@ -18,26 +18,27 @@ FALSE, TRUE, UNKNOWN = range(3)
 def cut_box(laws: Laws, box: Floats, cells: Cells) -> float:
     """Fills `cells` with a partition of the box, and returns the box's mass."""
     mass = laws.weight[int(box[STRATUM])]
-    count = 0
+    count = cells.moving[0] = 0
     for source in range(len(laws.sloped)):
         first, stop, clip_low, clip_high = ranges(box, source)
         start = count
         total = 0.0
         for piece in range(first, stop):
             low, high = max(laws.low[piece], clip_low), min(laws.high[piece], clip_high)
-            total += _mass(laws, piece, low, high)
-        if not total > 0:
-            return 0.0
-        for piece in range(first, stop):
-            low, high = max(laws.low[piece], clip_low), min(laws.high[piece], clip_high)
-            share = _mass(laws, piece, low, high) / total
-            if laws.shape[piece] == ATOM or not (laws.sloped[source] or stop - first == 1):
-                cells.piece[count], cells.share[count] = piece, share
-                cells.low[count], cells.high[count] = low, high
+            if laws.shape[piece] == ATOM:
+                cells.piece[count], cells.share[count] = piece, laws.density[piece]
+                cells.low[count], cells.high[count], cells.wobble[count] = low, high, 0.0
                 count += 1
             else:
-                slices = 1 + int(share * (SLICES - 1)) if laws.sloped[source] else 2
-                count = _slice(laws, piece, low, high, slices, total, cells, count)
+                most = SLICES // (stop - first) + 1 if laws.sloped[source] else 1
+                fewest = FEWEST_SLICES if stop - first == 1 else 1
+                count = _slice(laws, piece, low, high, fewest, max(most, fewest), cells, count)
+        for cell in range(start, count):
+            total += cells.share[cell]
+        if not total > 0:
+            return 0.0
+        for cell in range(start, count):
+            cells.share[cell] /= total
         cells.first[source], cells.first[source + 1] = start, count
         _place_knots(laws, source, cells)
         mass *= total
@@ -46,10 +47,8 @@ def cut_box(laws: Laws, box: Floats, cells: Cells) -> float:
 
 @step
 def _mass(laws: Laws, piece: int, low: float, high: float) -> float:
-    """The mass between two ends inside a piece, as `pieces.measure` works it out."""
+    """The mass between two ends inside an interval, as `pieces.measure` works it out."""
     shape, scale, density = laws.shape[piece], laws.scale[piece], float(laws.density[piece])
-    if shape == ATOM:
-        return density
     if shape == UNIFORM:
         return density * (high / 2 - low / 2)
     if shape == EXPONENTIAL:
@@ -72,20 +71,25 @@ def _slice(
     piece: int,
     low: float,
     high: float,
-    slices: int,
-    total: float,
+    fewest: int,
+    most: int,
     cells: Cells,
     count: int,
 ) -> int:
-    """Even cells where the interval's mass is, and one for each thin tail."""
-    start, stop, scale = low, high, laws.scale[piece]
-    if laws.shape[piece] == GAUSSIAN:
+    """Even cells where the interval's mass is, and one for each thin tail.
+
+    Where the log of the density changes by at most L across a cell, the cell's distribution
+    function is within L / 8 of a line.
+    """
+    start, stop, scale, shape = low, high, laws.scale[piece], laws.shape[piece]
+    if shape == GAUSSIAN:
         peak = min(max(laws.centre[piece], low), high)
         z = abs(peak - laws.centre[piece]) / scale
         reach = (math.sqrt(z * z + 12) - z) * scale
         start, stop = max(low, peak - reach), min(high, peak + reach)
-    elif laws.shape[piece] == EXPONENTIAL:
+    elif shape == EXPONENTIAL:
         stop = min(high, low + 7 * scale)
+    slices = int(min(max(_unevenness(laws, piece, start, stop) * 5, fewest), most))
     previous = low
     for edge in range(slices + 2):
         position = high
@@ -93,10 +97,21 @@ def _slice(
             position = stop if edge == slices else min(start + (stop - start) * edge / slices, stop)
         if position > previous:
             cells.piece[count], cells.low[count], cells.high[count] = piece, previous, position
-            cells.share[count] = _mass(laws, piece, previous, position) / total
+            cells.share[count] = _mass(laws, piece, previous, position)
+            cells.wobble[count] = _unevenness(laws, piece, previous, position) / 7.99
             count += 1
             previous = position
     return count
+
+
+@step
+def _unevenness(laws: Laws, piece: int, low: float, high: float) -> float:
+    """The steepest slope of the log of the density between two ends, times their distance."""
+    centre, scale = laws.centre[piece], laws.scale[piece]
+    if laws.shape[piece] == UNIFORM:
+        return 0.0
+    steepest = max(high - centre, centre - low) / scale if laws.shape[piece] == GAUSSIAN else 1.0
+    return float((high - low) / scale * steepest)
 
 
 @step
@@ -125,12 +140,12 @@ def _place_knots(laws: Laws, source: int, cells: Cells) -> None:
                 break
             low, high, share = wider_low, wider_high, share + cells.share[end]
             end += 1
-        per_run = 1 / (high - low) if high > low else 0.0
+        span = high - low if high > low else 1.0
         moment = 0.0
         for cell in range(start, end):
             cells.knot[cell] = knot
-            cells.start[cell] = (number(cells.low[cell], sloped) - low) * per_run
-            cells.end[cell] = (number(cells.high[cell], sloped) - low) * per_run
+            cells.start[cell] = (number(cells.low[cell], sloped) - low) / span
+            cells.end[cell] = (number(cells.high[cell], sloped) - low) / span
             moment += cells.share[cell] * (cells.start[cell] + cells.end[cell]) / 2
         cells.knot_value[knot], cells.knot_row[knot] = low, row
         cells.knot_share[knot] = share - moment
@@ -139,7 +154,19 @@ def _place_knots(laws: Laws, source: int, cells: Cells) -> None:
             cells.knot_value[knot], cells.knot_row[knot], cells.knot_share[knot] = high, row, moment
             knot += 1
         start = end
+    if knot - cells.first_knot[source] == 1:
+        knot -= 1
+        cells.fixed_row[source] = cells.knot_row[knot]
+        cells.fixed_value[source] = cells.knot_value[knot]
+    else:
+        cells.moving[0] += 1
+        cells.moving[cells.moving[0]] = source
     cells.first_knot[source + 1] = knot
+
+
+@inlined
+def moving_sources(cells: Cells) -> Integers:
+    return cells.moving[1 : cells.moving[0] + 1]
 
 
 @step

@@ -48,6 +48,7 @@ class Builder:
     def __init__(self) -> None:
         self._made: dict[Hashable, Any] = {(Const, 0.0): ZERO, (Const, 1.0): ONE}
         self._views: dict[Node, View] = {}
+        self.overdue: Callable[[], bool] = bool
 
     def _make(self, kind: type[_V], source: int, *fields: Any, key: Any = None) -> _V:
         key = key or (kind, *fields)
@@ -55,6 +56,8 @@ class Builder:
         if vertex is None:
             if len(self._made) >= MOST_NODES:
                 raise Unsupported(f"its decision has over {MOST_NODES:,} nodes")
+            if not len(self._made) & 0x3FFF and self.overdue():
+                raise Unsupported("time ran out while it was being lowered")
             vertex = self._made[key] = kind(len(self._made), source, *fields)
         return vertex
 

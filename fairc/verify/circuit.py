@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairc.verify import regions
-from fairc.verify.arithmetic import Exact, is_coarse, nearest, round_down, round_up
+from fairc.verify.arithmetic import Exact, is_coarse, round_down, round_up, stand_in
 from fairc.verify.contract import Flags, Floats, Integers, Unsupported
 from fairc.verify.graph import (
     ONE,
@@ -51,7 +51,7 @@ class Units(NamedTuple):
     marks the units whose weights are all coarse.
 
     Rounding moves a unit's input by at most `rounding` times the total size of its terms. For
-    weights that were dropped, every value that the unit could read counts at a weight of `faint`.
+    weights that were dropped, `faint` adds to that size, and to each earlier unit's weight in it.
     """
 
     layers: Integers
@@ -94,11 +94,13 @@ class Trees(NamedTuple):
 
 
 class Circuit:
-    """`sources` lists the normal form's sources in the kernels' order."""
+    """`sources` lists the sources in the kernels' order, and `extents` their largest sizes."""
 
     def __init__(self, form: NormalForm) -> None:
         self._form = form
         self.sources = list(form.marginals)
+        ends = (np.concatenate(law.bounded().numbers()) for law in form.marginals.values())
+        self.extents = np.array([np.abs(values).max(initial=0) for values in ends])
         self._column = {source: column for column, source in enumerate(self.sources)}
         self._branches: dict[Node, list[Branch]] = {}
         self._forms: dict[Node, LinearForm] = {}
@@ -185,7 +187,7 @@ class Circuit:
         ]
         values = [value for table in self.steps for value in table.values()]
         coarse_steps = all(map(is_coarse, values))
-        largest_step = max(map(abs, values), default=0.0)
+        largest = max([*map(abs, values), *self.extents], default=0.0)
         if any(not TINY < abs(value) < HUGE for value in values):
             raise Unsupported("a constant is too near the limits of floating point")
         terms = max((len(form.weights) for _, _, form in rows), default=0)
@@ -208,7 +210,7 @@ class Circuit:
                 ],
                 dtype=bool,
             ),
-            faint=np.array([_faintness(form, largest_step, rounding) for _, _, form in rows]),
+            faint=np.array([_faintness(form, largest, rounding) for _, _, form in rows]),
             rounding=rounding,
         )
 
@@ -291,7 +293,7 @@ def _kind(node: Node) -> int:
 
 
 def _leaf(value: Exact) -> float:
-    near = nearest(value)
+    near = stand_in(value)
     if abs(near) >= HUGE or (value and not near):
         raise Unsupported("a constant is too near the limits of floating point")
     return near
@@ -301,6 +303,6 @@ def _coefficient(value: Exact) -> float:
     return 0.0 if -TINY < value < TINY else _leaf(value)
 
 
-def _faintness(form: LinearForm, largest_step: float, rounding: float) -> float:
+def _faintness(form: LinearForm, largest: float, rounding: float) -> float:
     faint = sum(-TINY < value < TINY for value in (form.constant, *form.weights.values()) if value)
-    return faint * TINY * max(largest_step, 1) / rounding
+    return faint * TINY * max(largest, 1) / rounding

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from fairc.verify import frontier
 from fairc.verify.additive import score_of
@@ -31,14 +30,17 @@ from fairc.verify.frontier import (
     Search,
     Work,
 )
-from fairc.verify.jit import kernel, step
+from fairc.verify.graph import ONE
+from fairc.verify.jit import kernel, leading_zeros, step, trailing_zeros
 from fairc.verify.leaf_sets import Forest, LeafSets, Masses, Reach, Words
 from fairc.verify.normal_form import NormalForm
-from fairc.verify.rational import settle
+from fairc.verify.ties import Weighted, settle_box
 
 _SPLIT_AT, _RANGES = 2, 3
 """After the frontier's two entries, a box holds where to split, then two entries a source: its
 first entry in `Masses` and its last plus one, or for a set, its cells as bits and a spare."""
+
+_LEAST_COST = 0.3
 
 
 class _Stack(NamedTuple):
@@ -73,21 +75,18 @@ def ensembles(form: NormalForm, effort: Effort) -> Iterator[Rates]:
             leaves=np.empty((DEPTH + 1, words), dtype=np.uint64),
             open_tests=np.empty(trees, dtype=np.int64),
             test_gaps=np.zeros(len(forest.test_source)),
-            source_gaps=np.zeros((3, len(sets.sources))),
+            source_gaps=np.zeros(len(sets.sources)),
         )
         _refine(forest, reach, masses, work, stack)
 
-    def settle_tie(box: Integers, tally: Floats) -> Floats | None:
-        favoured = settle(form.target, _supports(sets, box))
-        if favoured is None:
-            return None
-        return np.array([favoured, favoured, not favoured, not favoured, 0, 0]) * tally[1]
+    def settle_tie(box: Integers, tally: Floats) -> Floats:
+        return settle_box(form.target, ONE, _supports(sets, box), tally[1], tally)
 
     cost = 0.3 + trees * 0.015 + words * 0.004
     return frontier.branch_and_bound(form, Search(roots, run, cost, settle_tie), effort)
 
 
-def _supports(sets: LeafSets, box: Integers) -> dict[int, list[tuple[float, float]]]:
+def _supports(sets: LeafSets, box: Integers) -> Weighted:
     supports = {}
     for column, (law, cell) in enumerate(sets.laws):
         held = slice(*np.searchsorted(law.owner, [box[STRATUM], box[STRATUM] + 1]))
@@ -95,8 +94,10 @@ def _supports(sets: LeafSets, box: Integers) -> dict[int, list[tuple[float, floa
         if sets.reach.is_set[column]:
             inside = (first >> cell[held]) & 1 == 1
         else:
-            inside = np.isin(cell[held] + sets.reach.first_cell[column], sets.masses.cell[first:stop])
-        ends = law.low[held][inside].tolist(), law.high[held][inside].tolist()
+            inside = np.isin(
+                cell[held] + sets.reach.first_cell[column], sets.masses.cell[first:stop]
+            )
+        ends = (values[held][inside].tolist() for values in (law.low, law.high, law.mass))
         supports[sets.sources[column]] = list(zip(*ends, strict=True))
     return supports
 
@@ -216,14 +217,19 @@ def _choose_split(
     forest: Forest, reach: Reach, masses: Masses, box: Integers, count: int, stack: _Stack
 ) -> None:
     """Blames each tree's gap on the test that parts its least leaf from its greatest."""
-    gaps, best_worth, best_split = stack.source_gaps[0], stack.source_gaps[1], stack.source_gaps[2]
+    gaps = stack.source_gaps
     for source in range(len(gaps)):
-        gaps[source] = best_worth[source] = 0.0
+        gaps[source] = 0.0
     tests = 0
     for place in range(count):
         least, most = stack.open_tests[place] >> 32, stack.open_tests[place] & 0xFFFFFFFF
-        depth = min(leading_zeros(forest.path[least] ^ forest.path[most]), forest.tests.shape[1] - 1)
-        test, gap = forest.tests[uint64(least), uint64(depth)], forest.value[uint64(most)] - forest.value[uint64(least)]
+        depth = min(
+            leading_zeros(forest.path[least] ^ forest.path[most]), forest.tests.shape[1] - 1
+        )
+        test, gap = (
+            forest.tests[uint64(least), uint64(depth)],
+            forest.value[uint64(most)] - forest.value[uint64(least)],
+        )
         stack.open_tests[tests] = test
         tests += stack.test_gaps[uint64(test)] == 0
         stack.test_gaps[uint64(test)] += gap
@@ -237,9 +243,6 @@ def _choose_split(
                 box[SPLIT], box[_SPLIT_AT], most_worth = source, split, worth
     for place in range(tests):
         stack.test_gaps[stack.open_tests[place]] = 0.0
-
-
-_LEAST_COST = 0.3
 
 
 @step
@@ -259,7 +262,7 @@ def _best_cut(
     stack: _Stack,
 ) -> tuple[int, float]:
     first, stop = box[_RANGES + 2 * source], box[_RANGES + 2 * source + 1]
-    rank, gap = masses.rank[box[STRATUM]], stack.source_gaps[0, source]
+    rank, gap = masses.rank[box[STRATUM]], stack.source_gaps[source]
     if reach.is_set[source]:
         if first & (first - 1) == 0:
             return 0, 0.0
@@ -277,9 +280,9 @@ def _best_cut(
         for place in range(tests):
             test = stack.open_tests[place]
             cells = forest.test_cells[test] & first
-            if forest.test_source[test] == source and stack.test_gaps[test] > most:
-                if cells != 0 and cells != first:
-                    most, split = stack.test_gaps[test], cells
+            parts = forest.test_source[test] == source and cells != 0 and cells != first
+            if parts and stack.test_gaps[test] > most:
+                most, split = stack.test_gaps[test], cells
         return split, (gap + most) / 2 / _cost(0.3)
     if stop - first < 2:
         return 0, 0.0

@@ -17,8 +17,11 @@ from fairc.verify.pieces import Pieces
 from fairc.verify.regions import Region
 
 MOST_LEAVES = 2_000_000
-_BATCH_ENTRIES = 1 << 19
-"""Leaves times strata in one batch, so that its tables stay in the processor's cache."""
+_BATCH_ENTRIES = 1 << 21
+"""Leaves times strata in one batch."""
+
+_CHUNK_ENTRIES = 1 << 15
+"""As many as stay in the processor's cache while each source's factor is multiplied in."""
 
 
 def exact(form: NormalForm, effort: Effort) -> Iterator[Rates]:
@@ -28,7 +31,7 @@ def exact(form: NormalForm, effort: Effort) -> Iterator[Rates]:
     possible = np.zeros((form.strata, 2))
     leaves = cells(form.target)
     count = 0
-    while batch := list(islice(leaves, max(_BATCH_ENTRIES // max(form.strata, 1), 64))):
+    while batch := list(islice(leaves, max(_BATCH_ENTRIES // form.strata, 64))):
         count += len(batch)
         if count > MOST_LEAVES:
             raise Unsupported(f"its decision has over {MOST_LEAVES:,} leaves")
@@ -36,25 +39,36 @@ def exact(form: NormalForm, effort: Effort) -> Iterator[Rates]:
             return
         boxes = [box for box, _ in batch]
         outcome = np.array([(leaf is ONE, leaf is not ONE) for _, leaf in batch], dtype=np.float64)
-        found += _masses(form, boxes, support=False).T @ outcome
+        found += _masses(form, boxes, outcome, effort, support=False)
         # A mass of 0 may be an underflow, which must not pass for "never".
         if not form.by_group(found + possible).all():
-            possible += _masses(form, boxes, support=True).T @ outcome
+            possible += _masses(form, boxes, outcome, effort, support=True)
     masses = form.by_group(found * form.weight[:, None]).repeat(2, axis=1)
     yield form.rates(masses, count * EPSILON, lost=form.by_group(found + possible))
 
 
-def _masses(form: NormalForm, boxes: list[Box], support: bool) -> Floats:
-    """Each box's mass (a row) under each stratum, or with `support`, whether it has any."""
-    product = np.ones((len(boxes), form.strata))
-    for source, law in form.marginals.items():
+def _masses(
+    form: NormalForm, boxes: list[Box], outcome: Floats, effort: Effort, support: bool
+) -> Floats:
+    """Each stratum's mass with each outcome, or with `support`, how many boxes have any."""
+    factors = []
+    for source, law in sorted(form.marginals.items(), key=lambda item: -item[1].shape.sum()):
         number: dict[Region | None, int] = {None: 0}
-        index = [number.setdefault(box.get(source), len(number)) for box in boxes]
+        index = np.array([number.setdefault(box.get(source), len(number)) for box in boxes])
         if len(number) > 1:
             kept = [region or regions.EVERYTHING for region in number]
-            table = _region_masses(law, kept, form.strata, support)
-            product *= (table > 0 if support else table)[index]
-    return product
+            factors.append(
+                (index, effort.pool.submit(_region_masses, law, kept, form.strata, support))
+            )
+    total = np.zeros((form.strata, 2))
+    size = max(_CHUNK_ENTRIES // form.strata, 16)
+    for start in range(0, len(boxes), size):
+        chunk = slice(start, start + size)
+        product = np.ones((len(outcome[chunk]), form.strata))
+        for index, table in factors:
+            product *= table.result()[index[chunk]]
+        total += product.T @ outcome[chunk]
+    return total
 
 
 def _region_masses(law: Pieces, kept: Sequence[Region], strata: int, support: bool) -> Floats:
@@ -77,4 +91,5 @@ def _region_masses(law: Pieces, kept: Sequence[Region], strata: int, support: bo
         start, stop = (start + 1) // 2, stop // 2
         level = level[0:-1:2] + level[1::2]
     first = np.cumsum([0] + [len(region) // 2 for region in kept[:-1]])
-    return sums if len(kept) == len(sums) else np.add.reduceat(sums, first)
+    sums = sums if len(kept) == len(sums) else np.add.reduceat(sums, first)
+    return np.minimum(sums, 1) if support else sums

@@ -35,7 +35,7 @@ FRONTIER_BYTES = 128 << 20
 _SUM_ERROR = 1e-9
 """Bounds the relative error of adding up the tallies: a sum has under 2**22 terms at each stage."""
 _MOST_SPLITS = 1 << 21
-_TIES_A_ROUND = 512
+_SETTLING_COST = 300
 
 
 class Work(NamedTuple):
@@ -62,13 +62,13 @@ class Work(NamedTuple):
 class Search:
     """A kernel's boxes. `cost` is the rough time of one split, in microseconds.
 
-    `settle` gives a tied box's tally in exact arithmetic, where it can.
+    `settle` narrows a tied box's four masses in exact arithmetic, as far as it can.
     """
 
     roots: NDArray[Any]
     run: Callable[[Work], None]
     cost: float
-    settle: Callable[[NDArray[Any], Floats], Floats | None]
+    settle: Callable[[NDArray[Any], Floats], Floats]
 
 
 @step
@@ -163,6 +163,10 @@ class _Frontier:
         return int(np.clip(microseconds / self._search.cost / self._splits_a_box, 16, 16_384))
 
     def refine(self, chosen: Integers, gains: Floats, floor: float) -> None:
+        tied = self._boxes[chosen, SPLIT] == TIED
+        self._settle_ties(chosen[tied])
+        if not len(chosen := chosen[~tied]):
+            return
         room = len(self._group) - self._size + len(self._free)
         self._full = self._full or room < len(chosen) * SLOTS
         before = self._tallies[:, chosen].T.copy()
@@ -220,16 +224,9 @@ class _Frontier:
     def _keep(self, work: Work) -> None:
         used = np.arange(SLOTS) < work.filled[:, None]
         boxes, tallies = work.new_boxes[used], work.new_tallies[used]
-        tied = np.flatnonzero(boxes[:, SPLIT] == TIED)
-        for index in tied[np.argsort(-tallies[tied, STAKE_LOW:].sum(1))[:_TIES_A_ROUND]]:
-            if self._effort.expired():
-                break
-            if (tally := self._search.settle(boxes[index], tallies[index])) is not None:
-                tallies[index] = tally
         group = self._form.group[boxes[:, STRATUM].astype(np.int64)]
-        done = (boxes[:, SPLIT] < 0) | (tallies[:, STAKE_LOW:].sum(axis=1) < UNDERFLOW)
-        sums = [np.bincount(group[done], row, self._form.groups) for row in tallies[done, :4].T]
-        self._add_settled(np.stack(sums, axis=1))
+        done = tallies[:, STAKE_LOW:].sum(axis=1) < UNDERFLOW
+        self._add_settled(group[done], tallies[done])
         kept = np.flatnonzero(~done)
         fresh = max(len(kept) - len(self._free), 0)
         places = np.concatenate([self._free, self._size + np.arange(fresh)])
@@ -238,8 +235,18 @@ class _Frontier:
         self._boxes[places], self._group[places] = boxes[kept], group[kept]
         self._tallies[:, places] = tallies[kept].T
 
-    def _add_settled(self, masses: Floats) -> None:
+    def _settle_ties(self, tied: Integers) -> None:
+        for place in tied:
+            if self._effort.expired():
+                break
+            tally = self._tallies[:, place]
+            tally[:STAKE_LOW], tally[STAKE_LOW:] = self._search.settle(self._boxes[place], tally), 0
+            self.splits += int(_SETTLING_COST / self._search.cost) + 1
+
+    def _add_settled(self, group: Integers, tallies: Floats) -> None:
         """A compensated sum, so that its error doesn't grow with the number of rounds."""
+        sums = [np.bincount(group, row, self._form.groups) for row in tallies[:, :STAKE_LOW].T]
+        masses = np.stack(sums, axis=1)
         total = self._settled + masses
         larger, smaller = np.maximum(self._settled, masses), np.minimum(self._settled, masses)
         self._settled_error += smaller - (total - larger)

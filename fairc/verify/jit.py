@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.cpython.unsafe import numbers
 
 from fairc.verify import clock
 
@@ -18,6 +19,8 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 _config: Any = numba.config
 _njit: Any = numba.njit
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
@@ -46,7 +49,7 @@ _CACHE_FOLDER = _cache_folder()
 
 
 def inlined(function: _F) -> _F:
-    """A step with one caller. As a function of its own, all that it calls would compile twice."""
+    """A step that is pasted into its callers, so that what it calls isn't optimised again."""
     return _njit(inline="always", **_OPTIONS)(function)
 
 

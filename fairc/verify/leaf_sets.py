@@ -153,7 +153,9 @@ class LeafSets:
         inside, size = self._inside(), 0.0
         columns = np.array([self._column[test.source] for test in self._tests])
         coarse = is_coarse(score.threshold)
-        for tree, weight, first in zip(trees, score.weights.values(), self._first_word, strict=False):
+        for tree, weight, first in zip(
+            trees, score.weights.values(), self._first_word, strict=False
+        ):
             values = np.array([nearest(leaf) for leaf in tree.values]) * nearest(weight)
             coarse = coarse and is_coarse(weight) and all(map(is_coarse, tree.values))
             size += np.abs(values).max()

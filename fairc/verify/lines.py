@@ -1,4 +1,4 @@
-"""Kernel steps that hold a smooth function between two parallel lines."""
+"""Kernel steps that hold a smooth function between two parallel lines, or near its tangent."""
 
 from __future__ import annotations
 
@@ -71,3 +71,40 @@ def enclosing_lines(
             size = max(size, abs(value) + abs(line))
     pad = size * _ERROR * (1 + abs(exponent))
     return slope, least - pad, most + pad
+
+
+@step
+def _derivatives(kind: int, exponent: float, x: float) -> tuple[float, float]:
+    if kind == EXP:
+        return math.exp(x), math.exp(x)
+    if kind == LOG:
+        return 1 / x, -1 / (x * x)
+    if kind == POWER:
+        second = exponent * (exponent - 1) * math.pow(x, exponent - 2)
+        return exponent * math.pow(x, exponent - 1), second
+    # The sigmoid of x is (1 + tanh(x / 2)) / 2.
+    scale = 0.5 if kind == SIGMOID else 1.0
+    first = (scale / math.cosh(scale * x)) ** 2
+    return first, -2 * scale * math.tanh(scale * x) * first
+
+
+@step
+def tangent(
+    kind: int, exponent: float, at: float, low: float, high: float
+) -> tuple[float, float, float, float]:
+    """The curve's value and slope at a point, and how far below and above 0 its second derivative
+    goes from `low` to `high`. Away from 0, that has its extremes at the ends or at tanh's bends.
+    """
+    whole = exponent > 0 and exponent == math.floor(exponent)
+    if not low <= at <= high or (kind in (LOG, POWER) and not whole and low <= 0 <= high):
+        return 0.0, 0.0, math.inf, math.inf
+    if kind in (LOG, POWER) and high < 0 and (kind == LOG or exponent != math.floor(exponent)):
+        return 0.0, 0.0, math.inf, math.inf
+    bend = 0.6584789484624084 * (2 if kind == SIGMOID else 1)
+    down = up = 0.0
+    for x in (low, high, bend, -bend):
+        if low <= x <= high:
+            second = _derivatives(kind, exponent, x)[1]
+            down, up = max(down, -second), max(up, second)
+    slope = _derivatives(kind, exponent, at)[0]
+    return curve(kind, exponent, at), slope, down * 1.000001 + 1e-300, up * 1.000001 + 1e-300

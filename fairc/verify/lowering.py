@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import assert_never
@@ -45,11 +45,13 @@ def group_key(name: str) -> Hashable:
 class Lowering(ExpressionLowering):
     """After construction, `paths` are the parts and `variables` holds the final marks."""
 
-    def __init__(self, code: nodes.Code) -> None:
+    def __init__(self, code: nodes.Code, overdue: Callable[[], bool] = bool) -> None:
         super().__init__()
+        self.builder.overdue = overdue
         self._sources: dict[tuple[Hashable, int], int] = {}
         self._drawn: dict[tuple[Hashable, int], Value] = {}
         self._parts = 1
+        self._stage = "in a part"
         self._can_be_missing = _missing_names(code.population)
         marks = {mark_key(kind): Value(ONE) for kind in ("qualified", "assume")}
         last = max((i for i, s in enumerate(code.population) if _draws(s)), default=-1)
@@ -60,8 +62,7 @@ class Lowering(ExpressionLowering):
         self.variables = rest.variables
         for path in self.paths:
             path.laws.update(rest.laws)
-
-    _stage = "in a part"
+        self.builder.overdue = bool
 
     def _source(self, name: Hashable, path: Path) -> int:
         """A source that the path hasn't used. Paths share one when they draw the same name."""

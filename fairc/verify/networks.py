@@ -9,16 +9,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairc.verify import frontier
-from fairc.verify.box_cells import cut_box
+from fairc.verify.box_cells import cut_box, moving_sources
+from fairc.verify.cases import by_cases
 from fairc.verify.chances import both, chances_of, mark_open_tests, weigh_branches, weigh_tests
 from fairc.verify.circuit import Circuit, Trees, Units, circuit_of
 from fairc.verify.contract import Effort, Floats, Rates
 from fairc.verify.frontier import FINAL, SPLIT, STAKE_LOW, STRATUM, UNSEEN, Search, Work
 from fairc.verify.jit import inlined, kernel, step
 from fairc.verify.normal_form import NormalForm
-from fairc.verify.rational import settle
 from fairc.verify.relaxation import relax
 from fairc.verify.splitting import choose_split
+from fairc.verify.ties import Weighted, settle_box
 from fairc.verify.workspace import (
     RANGES,
     SPLIT_PIECE,
@@ -32,6 +33,7 @@ from fairc.verify.workspace import (
 
 
 def networks(form: NormalForm, effort: Effort) -> Iterator[Rates]:
+    form = by_cases(form)
     circuit = circuit_of(form)
     layout = Layout(form, circuit)
     local = threading.local()
@@ -41,8 +43,13 @@ def networks(form: NormalForm, effort: Effort) -> Iterator[Rates]:
             local.workspace = layout.workspace()
         _refine(circuit.units, circuit.trees, layout.laws, work, *local.workspace)
 
-    def settle_tie(box: Floats, tally: Floats) -> Floats | None:
-        return _settle(form, circuit, layout.laws, box, tally)
+    def settle_tie(box: Floats, tally: Floats) -> Floats:
+        # A tied box keeps its mass where a split's position would be.
+        supports, condition = (
+            _supports(circuit, layout.laws, box),
+            form.conditions[int(box[STRATUM])],
+        )
+        return settle_box(form.target, condition, supports, box[SPLIT_VALUE], tally)
 
     units = len(circuit.units.kind)
     arithmetic = units + np.count_nonzero(circuit.units.weights) / 4
@@ -50,21 +57,14 @@ def networks(form: NormalForm, effort: Effort) -> Iterator[Rates]:
     return frontier.branch_and_bound(form, Search(layout.roots, run, cost, settle_tie), effort)
 
 
-def _settle(
-    form: NormalForm, circuit: Circuit, laws: Laws, box: Floats, tally: Floats
-) -> Floats | None:
+def _supports(circuit: Circuit, laws: Laws, box: Floats) -> Weighted:
     supports = {}
     for source, ends in zip(circuit.sources, box[RANGES:].reshape(-1, 4).tolist(), strict=True):
         held = slice(int(ends[0]), int(ends[1]))
         lows, highs = np.maximum(laws.low[held], ends[2]), np.minimum(laws.high[held], ends[3])
-        supports[source] = list(zip(lows.tolist(), highs.tolist(), strict=True))
-    counted = settle(form.conditions[int(box[STRATUM])], supports)
-    favoured = counted and settle(form.target, supports)
-    if favoured is None:
-        return None
-    # A tied box keeps its mass where a split's position would be.
-    mass = box[SPLIT_VALUE] * bool(counted)
-    return np.array([favoured, favoured, not favoured, not favoured, 0, 0]) * mass
+        # Only a lone piece is ever clipped, so the masses are in the right proportions.
+        supports[source] = list(zip(lows.tolist(), highs.tolist(), laws.mass[held], strict=True))
+    return supports
 
 
 @kernel
@@ -146,7 +146,7 @@ def _lean(
     """A guess at how much of the undecided mass is favoured, from the score's mean and variance."""
     unit = trees.unit[test]
     variance = 1e-300
-    for source in range(len(cells.extent)):
+    for source in moving_sources(cells):
         first = second = 0.0
         for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
             value = (bounds.lower[knot, unit] + bounds.upper[knot, unit]) / 2

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -72,6 +72,11 @@ class NormalForm:
             for law in self.marginals.values()
         )
 
+    def nothing_known(self) -> Rates:
+        """The widest bounds, marking the groups that have no stratum."""
+        empty = np.bincount(self.group, minlength=self.groups) == 0
+        return Rates(np.zeros(self.groups), np.ones(self.groups), empty)
+
     def by_group(self, masses: Floats) -> Floats:
         """Adds up rows of masses, one row a stratum, into one row a group."""
         sums = np.zeros((self.groups, masses.shape[1]))
@@ -86,9 +91,11 @@ class NormalForm:
         """
         error += self.relative_error + (self.strata + 8) * EPSILON
         low = np.maximum(masses[:, 0::2] * (1 - error) - self.slack - UNDERFLOW, 0)
-        high = masses[:, 1::2] * (1 + error) + self.slack
+        high = masses[:, 1::2] * (1 + error) + self.slack * np.array(
+            [self.target is not ZERO, self.target is not ONE]
+        )
         high += UNDERFLOW * ((high > 0) | (np.asarray(lost) > 0))
-        empty = (high == 0).all(axis=1) | ~(np.bincount(self.group, minlength=self.groups) > 0)
+        empty = (high == 0).all(axis=1) | self.nothing_known().empty
         with np.errstate(invalid="ignore"):
             least = low[:, 0] / (low[:, 0] + high[:, 1]) * (1 - 2 * EPSILON)
             most = high[:, 0] / (high[:, 0] + low[:, 1]) * (1 + 2 * EPSILON)
@@ -99,8 +106,8 @@ class NormalForm:
         return Rates(np.where(unknown, 0.0, least), np.where(unknown, 1.0, most), empty)
 
 
-def normalise(code: Code, groups: Groups) -> NormalForm:
-    lowering = Lowering(code)
+def normalise(code: Code, groups: Groups, overdue: Callable[[], bool] = bool) -> NormalForm:
+    lowering = Lowering(code, overdue)
     population = _Population(lowering)
     for negative in lowering.negative_bases:
         if settle(negative, population.hull(negative)) is not False:

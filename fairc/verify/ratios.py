@@ -58,11 +58,19 @@ def best_of_others(values: Floats, counted: Flags) -> Floats:
     return best
 
 
+def _is_short(values: Floats) -> Flags:
+    return np.asarray(np.frexp(values)[0] * 2**26 % 1 == 0)
+
+
 def _divide(top: Floats, bottom: Floats, direction: int) -> Floats:
     """The quotient, rounded outward. 0 / 0 may be anything."""
     with np.errstate(all="ignore"):
         quotient = top / bottom
         exact = (top == 0) | (bottom == 1) | (top == bottom)
+        # Short significands multiply without rounding, so the product shows an exact quotient.
+        exact |= (
+            _is_short(quotient) & _is_short(bottom) & (quotient * bottom == top) & (top > 1e-200)
+        )
         quotient = np.where(exact, quotient, np.nextafter(quotient, direction * np.inf))
     if direction < 0:
         return np.clip(np.nan_to_num(quotient, nan=0.0), 0, sys.float_info.max)

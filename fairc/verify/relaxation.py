@@ -11,10 +11,11 @@ import math
 
 from numba import uint64
 
-from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN, within
+from fairc.verify.box_cells import FALSE, TRUE, UNKNOWN, moving_sources, within
 from fairc.verify.circuit import HUGE, INPUT, PRODUCT, RELU, TINY, TREE, Trees, Units
+from fairc.verify.excess import add_square, bound_relus, deviation
 from fairc.verify.jit import inlined, step
-from fairc.verify.lines import enclosing_lines
+from fairc.verify.lines import enclosing_lines, tangent
 from fairc.verify.workspace import Bounds, Cells, Scratch
 
 
@@ -25,15 +26,19 @@ def relax(units: Units, trees: Trees, cells: Cells, bounds: Bounds, scratch: Scr
         start, stop = units.layers[layer], units.layers[layer + 1]
         _read_units(units, start, stop, cells, bounds)
         _summarise(start, stop, cells, bounds)
-        crossing = False
+        crossing = smooth = False
         for unit in range(start, stop):
             crossing |= _activate(units, trees, unit, cells, bounds, scratch)
+            smooth |= units.kind[unit] >= PRODUCT
         if crossing:
-            _bound_excess(units, start, stop, cells, bounds)
-        else:
+            bound_relus(units, start, stop, cells, bounds)
+        elif stop < len(units.kind):
             for knot in range(cells.first_knot[-1]):
                 for column in range(uint64(start), uint64(stop)):
                     bounds.excess[knot, column] = 0.0
+        for unit in range(start, stop if smooth else start):
+            if units.kind[unit] >= PRODUCT and 0 < bounds.gap[unit] < HUGE:
+                _try_tangent(units, unit, cells, bounds)
 
 
 @step
@@ -45,7 +50,11 @@ def _read_sources(units: Units, cells: Cells, bounds: Bounds) -> None:
     for source in range(len(cells.extent)):
         slope, size, extent = units.slope[source], units.table_size[source], cells.extent[source]
         for unit in range(count):
-            bounds.input_size[unit] += size[unit] + (abs(slope[unit]) + units.faint[unit]) * extent
+            bounds.input_size[unit] += size[unit] + abs(slope[unit]) * extent
+        if cells.first_knot[source] == cells.first_knot[source + 1]:
+            table, value = units.table[cells.fixed_row[source]], cells.fixed_value[source]
+            for unit in range(count):
+                bounds.shift[unit] += table[unit] + slope[unit] * value
         for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
             table, value = units.table[cells.knot_row[knot]], cells.knot_value[knot]
             centre = bounds.centre[knot]
@@ -78,7 +87,9 @@ def _read_units(units: Units, start: int, stop: int, cells: Cells, bounds: Bound
                             mix[symbol] += through[earlier] * bounds.mix[earlier, symbol]
             for earlier in range(start):
                 weight = mix[earlier]
-                positive[earlier], negative[earlier] = max(weight, 0.0), min(weight, 0.0)
+                up, down = bounds.excess_high[earlier], -bounds.excess_low[earlier]
+                positive[earlier] = weight * (up if weight > 0 else down)
+                negative[earlier] = weight * (down if weight > 0 else up)
                 if weight != 0:
                     one = weight * bounds.error_low[earlier]
                     other = weight * bounds.error_high[earlier]
@@ -118,7 +129,7 @@ def _summarise(start: int, stop: int, cells: Cells, bounds: Bounds) -> None:
     for unit in range(first, last):
         bounds.low[unit], bounds.high[unit] = bounds.shift_low[unit], bounds.shift_high[unit]
         bounds.mean[unit] = (bounds.shift_low[unit] + bounds.shift_high[unit]) / 2
-    for source in range(len(cells.extent)):
+    for source in moving_sources(cells):
         least, most = bounds.least[source], bounds.most[source]
         mean_low, mean_high = bounds.mean_low[source], bounds.mean_high[source]
         for unit in range(first, last):
@@ -170,82 +181,45 @@ def _activate(
         slope, cross, least, most, size = 0.0, 0.0, -math.inf, math.inf, math.inf
     bounds.slope[unit], bounds.cross[unit], bounds.output_size[unit] = slope, cross, size
     bounds.error_low[unit], bounds.error_high[unit], bounds.gap[unit] = least, most, most - least
+    bounds.excess_low[unit] = bounds.excess_high[unit] = 0.0
     # The side of 0 on which a crossing ReLU leaves its line.
     bounds.rows[3, unit] = (1 - 2 * slope) if crossing else 0.0
     return bool(crossing)
 
 
 @step
-def _bound_excess(units: Units, start: int, stop: int, cells: Cells, bounds: Bounds) -> None:
-    """Bounds each crossing ReLU's error, relu(t + sum of t_v), by a sum over the sources.
+def _try_tangent(units: Units, unit: int, cells: Cells, bounds: Bounds) -> None:
+    """Holds a smooth unit to its tangent at the mean, if that is tighter on average.
 
-    For any levels c_v it is at most relu(t + sum of c_v) plus the sum of relu(t_v - c_v). That is
-    convex in t_v, so a line between its values at two knots lies above it. The levels are chosen
-    so that each source passes its own about equally often, which makes the bound's mean least.
+    The error is then at most a multiple of the squared distance from the mean.
     """
-    first, last, sources = uint64(start), uint64(stop), len(cells.extent)
-    side, slack, total = bounds.rows[3], bounds.rows[4], bounds.rows[5]
-    often, peak = bounds.rows[0], bounds.rows[1]
-    for unit in range(first, last):
-        shift = bounds.shift_high[unit] if side[unit] > 0 else -bounds.shift_low[unit]
-        slack[unit] = -shift if side[unit] != 0 else 0.0
-    for source in range(sources):
-        level, room, spread = bounds.level[source], bounds.room[source], bounds.spread[source]
-        for unit in range(first, last):
-            up = side[unit] > 0
-            level[unit] = bounds.mean_high[source, unit] if up else -bounds.mean_low[source, unit]
-            room[unit] = bounds.most[source, unit] if up else -bounds.least[source, unit]
-            slack[unit] -= level[unit]
-            spread[unit] = often[unit] = 0.0
-        if cells.first_knot[source + 1] - cells.first_knot[source] > 1:
-            for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
-                lower, upper, share = bounds.lower[knot], bounds.upper[knot], cells.knot_share[knot]
-                for unit in range(first, last):
-                    above, below = upper[unit], -lower[unit]
-                    over = (above if side[unit] > 0 else below) - level[unit]
-                    spread[unit] += share * over if over > 0 else 0.0
-                    often[unit] += share if over > 0 else 0.0
-            for unit in range(first, last):
-                spread[unit] *= often[unit]
-    for _ in range(3):
-        for unit in range(first, last):
-            total[unit] = 1e-300
-        for source in range(sources):
-            level, room, spread = bounds.level[source], bounds.room[source], bounds.spread[source]
-            for unit in range(first, last):
-                total[unit] += spread[unit] if level[unit] < room[unit] else 0.0
-        for unit in range(first, last):
-            total[unit] = max(min(slack[unit] / total[unit], 1e100), -1e100)
-        for source in range(sources):
-            level, room, spread = bounds.level[source], bounds.room[source], bounds.spread[source]
-            for unit in range(first, last):
-                wanted, most = level[unit] + total[unit] * spread[unit], room[unit]
-                raised = wanted if wanted < most and level[unit] < most else most
-                slack[unit] -= raised - level[unit]
-                level[unit] = raised
-    for unit in range(first, last):
-        slack[unit] = bounds.shift_high[unit] if side[unit] > 0 else -bounds.shift_low[unit]
-        total[unit] = peak[unit] = 0.0
-    for source in range(sources):
-        level, room = bounds.level[source], bounds.room[source]
-        for unit in range(first, last):
-            slack[unit] += level[unit]
-            peak[unit] += abs(room[unit]) + abs(level[unit])
-        for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
-            lower, upper, excess = bounds.lower[knot], bounds.upper[knot], bounds.excess[knot]
-            share = cells.knot_share[knot]
-            for unit in range(first, last):
-                above, below = upper[unit], -lower[unit]
-                over = (above if side[unit] > 0 else below) - level[unit]
-                over = over if over > 0 and side[unit] != 0 else 0.0
-                excess[unit] = over
-                total[unit] += share * over
-    for unit in range(first, last):
-        if side[unit] != 0:
-            pad = (peak[unit] + bounds.input_size[unit]) * units.rounding
-            bounds.error_high[unit] = max(slack[unit], 0.0) + pad
-            bounds.gap[unit] = total[unit] + bounds.error_high[unit]
-            bounds.output_size[unit] += peak[unit] + bounds.error_high[unit]
+    at, spread = bounds.mean[unit], deviation(unit, cells, bounds)
+    other_spread = cross = 0.0
+    if units.kind[unit] == PRODUCT:
+        # |a * b| is at most (r * a**2 + b**2 / r) / 2 for any positive r.
+        other_spread = deviation(unit - 1, cells, bounds)
+        slope, cross, down, up = bounds.mean[unit - 1], at, 1.0, 1.0
+        value, scale, gap = -slope * cross, other_spread / spread / 2, 2 * spread * other_spread
+        size = 4 * bounds.input_size[unit] * bounds.input_size[unit - 1]
+    else:
+        kind, exponent = units.kind[unit], units.exponent[unit]
+        value, slope, down, up = tangent(kind, exponent, at, bounds.low[unit], bounds.high[unit])
+        scale, gap = 0.5, (down + up) * spread * spread / 2
+        size = (abs(value) + abs(slope) * bounds.input_size[unit]) * (16 + abs(exponent))
+        value -= slope * at
+        size += (down + up) * bounds.input_size[unit] * (bounds.high[unit] - bounds.low[unit]) * 16
+    if not (gap < bounds.gap[unit] and size < HUGE and 1e-60 < scale < 1e60 and spread < 1e60):
+        return
+    constant, greatest = add_square(unit, spread, scale, unit, cells, bounds)
+    if other_spread:
+        more, further = add_square(unit - 1, other_spread, 0.25 / scale, unit, cells, bounds)
+        constant, greatest = constant + more, greatest + further
+    size += (down + up) * greatest + TINY
+    pad = size * units.rounding
+    bounds.slope[unit], bounds.cross[unit], bounds.output_size[unit] = slope, cross, size
+    bounds.error_low[unit] = value - down * constant - pad
+    bounds.error_high[unit] = value + up * constant + pad
+    bounds.excess_low[unit], bounds.excess_high[unit], bounds.gap[unit] = down, up, gap
 
 
 @step

@@ -28,7 +28,7 @@ def sample(form: NormalForm, effort: Effort) -> Iterator[Rates]:
     from fairc.verify.draws import GraphSampler
 
     sampler = GraphSampler(form)
-    empty = np.bincount(form.group, minlength=form.groups) == 0
+    empty = form.nothing_known().empty
 
     def count(round_number: int) -> Integers:
         need = effort.focus().max(axis=1) * ~empty

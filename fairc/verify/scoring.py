@@ -9,12 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairc.verify.box_cells import cuts_below
-from fairc.verify.circuit import INPUT, PRODUCT, RELU, TREE, Circuit, Trees, Units
+from fairc.verify.circuit import (
+    INPUT,
+    LOG,
+    PRODUCT,
+    RELU,
+    SIGMOID,
+    TANH,
+    TREE,
+    Circuit,
+    Trees,
+    Units,
+)
 from fairc.verify.contract import Flags, Floats, Integers
 from fairc.verify.jit import kernel, step
 from fairc.verify.lines import curve
 
 REFUSED, FAVOURED, LEFT_OUT, UNSURE = range(4)
+
+_UNDERFLOW = 1e-280
 
 _BLOCK = 256
 """Draws that go through one tree together, while its branches are in the cache."""
@@ -31,7 +44,8 @@ class _Block(NamedTuple):
 
     values: Floats
     outputs: Floats
-    doubts: Floats
+    most_doubts: Floats
+    errors: Floats
     unsure: Flags
     at: Integers
 
@@ -39,6 +53,7 @@ class _Block(NamedTuple):
 class Scorer:
     def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit
+        self._most_doubts = _most_doubts(circuit)
         trees, sources = circuit.trees, len(circuit.sources)
         simple = np.array([_interval(trees, test) for test in range(len(trees.unit))])
         low, high, flipped, whole = simple.reshape(-1, 4)[trees.test].T
@@ -57,7 +72,8 @@ class Scorer:
         block = _Block(
             values=np.zeros((_BLOCK, len(values) + count)),
             outputs=np.zeros((_BLOCK, count)),
-            doubts=np.zeros((_BLOCK, count)),
+            most_doubts=self._most_doubts,
+            errors=np.zeros(count),
             unsure=np.zeros(_BLOCK, dtype=bool),
             at=np.zeros(_BLOCK, dtype=np.int64),
         )
@@ -66,6 +82,30 @@ class Scorer:
         arrays = strata, values, rows, outcomes
         _score(units, self._circuit.trees, self._branches, direct, *arrays, block)
         return outcomes
+
+
+def _most_doubts(circuit: Circuit) -> Floats:
+    """For each unit, more than `_doubt` gives for any draw. Most draws are further off."""
+    units = circuit.units
+    direct = (
+        np.abs(units.constant) + units.table_size.sum(0) + circuit.extents @ np.abs(units.slope)
+    )
+    doubts, sizes, errors = np.zeros((3, len(direct)))
+    largest_leaf = np.abs(circuit.trees.leaf).max()
+    with np.errstate(all="ignore"):
+        for unit, kind in enumerate(units.kind):
+            weights = np.abs(units.weights[unit, :unit]) + units.faint[unit]
+            read = np.flatnonzero(weights)
+            size = direct[unit] + units.faint[unit] + weights[read] @ sizes[read] + 1e-200
+            doubts[unit] = size * units.rounding + weights[read] @ errors[read]
+            sizes[unit], errors[unit] = {
+                INPUT: (0, 0),
+                TREE: (largest_leaf, 0),
+                RELU: (size, doubts[unit]),
+                SIGMOID: (1, 2 * doubts[unit] + 1e-13),
+                TANH: (1, 2 * doubts[unit] + 1e-13),
+            }.get(kind, (np.inf, np.inf))
+    return doubts
 
 
 def _interval(trees: Trees, test: int) -> tuple[float, float, bool, bool]:
@@ -113,15 +153,15 @@ def _score(
                 _layer(units, start, stop, sources, draw, block)
             for unit in range(start, stop):
                 if units.kind[unit] == TREE:
-                    _descend(trees, branches, units.root[unit], sources, size, block)
+                    _descend(units, trees, branches, units.root[unit], sources, size, block)
                     for draw in range(size):
                         block.outputs[draw, unit] = trees.leaf[~block.at[draw]]
-        _descend(trees, branches, trees.target, sources, size, block)
+        _descend(units, trees, branches, trees.target, sources, size, block)
         for draw in range(size):
             outcome = ~block.at[draw]
             branch = trees.condition[strata[first + draw]]
             while branch >= 0:
-                branch = _follow(trees, branches, branch, sources, draw, block)
+                branch = _follow(units, trees, branches, branch, sources, draw, block)
             outcome = outcome if branch == ~1 else LEFT_OUT
             outcomes[first + draw] = UNSURE if block.unsure[draw] else outcome
 
@@ -141,37 +181,73 @@ def _layer(units: Units, start: int, stop: int, sources: int, draw: int, block: 
             outputs[unit] = total if not total < 0 else 0.0
         elif kind == PRODUCT:
             outputs[unit] = total * inputs[unit - 1]
-        elif kind == INPUT:
-            block.doubts[draw, unit] = _doubt(units, unit, start, sources, draw, block)
-        else:
+        elif kind != INPUT:
             outputs[unit] = curve(kind, units.exponent[unit], total)
 
 
 @step
-def _doubt(units: Units, unit: int, start: int, sources: int, draw: int, block: _Block) -> float:
-    """How far rounding may have moved a unit's own sum. Sums of coarse values are exact."""
-    size, fractions = abs(units.constant[unit]) + units.faint[unit], 0.0
-    for source in range(sources):
-        value = block.values[draw, source]
-        size += units.table_size[source, unit]
-        if units.slope[source, unit] != 0 and value != math.inf:
-            size += abs(units.slope[source, unit] * value)
-            fractions += value * 1024 - np.floor(value * 1024)
-    weights, outputs = units.weights[unit], block.outputs[draw]
-    for earlier in range(start):
-        size += abs(weights[earlier] * outputs[earlier])
-    if not (units.coarse[unit] and size < 2**30):
-        return float(size * units.rounding)
-    for earlier in range(start):
-        if weights[earlier] != 0:
-            fractions += outputs[earlier] * 1024 - np.floor(outputs[earlier] * 1024)
-            fractions += units.kind[earlier] > PRODUCT
-    return 0.0 if fractions == 0 else float(size * units.rounding)
+def _doubt(units: Units, last: int, sources: int, draw: int, block: _Block) -> float:
+    """How far rounding may have moved a unit's input for one draw, through all earlier units.
+
+    A sum of coarse values is exact.
+    """
+    inputs, outputs, errors = block.values[draw, sources:], block.outputs[draw], block.errors
+    error = before = 0.0
+    for unit in range(last + 1):
+        kind, value, output = units.kind[unit], inputs[unit], outputs[unit]
+        if kind == TREE:
+            errors[unit] = 0.0
+            continue
+        before, error = error, 0.0
+        size, exact = abs(units.constant[unit]) + units.faint[unit], units.coarse[unit]
+        for source in range(sources):
+            drawn = block.values[draw, source]
+            size += units.table_size[source, unit]
+            if units.slope[source, unit] != 0 and drawn != math.inf and drawn != 0:
+                size += abs(units.slope[source, unit] * drawn) + _UNDERFLOW
+                exact &= _is_coarse(drawn)
+        for earlier in range(unit):
+            weight = abs(units.weights[unit, earlier]) + units.faint[unit]
+            if weight != 0 and (outputs[earlier] != 0 or errors[earlier] != 0):
+                size += weight * abs(outputs[earlier]) + _UNDERFLOW
+                error += weight * errors[earlier]
+                exact &= _is_coarse(outputs[earlier]) and errors[earlier] == 0
+        error += 0.0 if exact and size < 2**30 else size * units.rounding
+        if kind == RELU:
+            errors[unit] = 0.0 if value < -error else error
+        elif kind == PRODUCT:
+            other = inputs[unit - 1]
+            errors[unit] = abs(other) * error + abs(value) * before + error * before
+            if not (error == before == 0 and _is_coarse(value) and _is_coarse(other)):
+                errors[unit] += abs(output) * 1e-15 + _UNDERFLOW
+        elif kind != INPUT:
+            exponent = units.exponent[unit]
+            below, above = (
+                curve(kind, exponent, value - error),
+                curve(kind, exponent, value + error),
+            )
+            errors[unit] = (
+                abs(below - output) + abs(above - output) + abs(output) * 1e-14 + _UNDERFLOW
+            )
+            if (kind == LOG or exponent < 0) and abs(value) <= error != 0:
+                errors[unit] = math.inf
+    return error
+
+
+@step
+def _is_coarse(value: float) -> bool:
+    return bool(abs(value) < 2**16 and value * 1024 == np.floor(value * 1024))
 
 
 @step
 def _descend(
-    trees: Trees, branches: NDArray[np.void], root: int, sources: int, size: int, block: _Block
+    units: Units,
+    trees: Trees,
+    branches: NDArray[np.void],
+    root: int,
+    sources: int,
+    size: int,
+    block: _Block,
 ) -> None:
     """Takes every draw to its leaf. They step together, so that their loads overlap."""
     at = block.at
@@ -191,13 +267,19 @@ def _descend(
                     ]
                     at[draw] = here = there if here >= 0 else here
                 elif here >= 0:
-                    at[draw] = here = _follow(trees, branches, here, sources, draw, block)
+                    at[draw] = here = _follow(units, trees, branches, here, sources, draw, block)
                 moving |= here >= 0
 
 
 @step
 def _follow(
-    trees: Trees, branches: NDArray[np.void], branch: int, sources: int, draw: int, block: _Block
+    units: Units,
+    trees: Trees,
+    branches: NDArray[np.void],
+    branch: int,
+    sources: int,
+    draw: int,
+    block: _Block,
 ) -> int:
     test, value = trees.test[branch], block.values[draw, branches[branch]["column"]]
     unit = trees.unit[test]
@@ -205,10 +287,9 @@ def _follow(
         holds = (cuts_below(trees, test, value, 0) - trees.first_cut[test]) & 1 == 1
     else:
         least, most = trees.threshold_low[test], trees.threshold_high[test]
-        doubt = block.doubts[draw, unit]
-        holds = value > most or (value == most and not trees.strict[test])
-        if doubt != 0 and not (value - doubt > most or value + doubt < least):
-            # An overflow that isn't NaN is still on the right side.
-            block.unsure[draw] |= abs(value) != math.inf
-        holds |= value == most and least < most
+        holds = value > most or (value == most and (least < most or not trees.strict[test]))
+        doubt = block.most_doubts[unit]
+        if not (value - doubt > most or value + doubt < least):
+            doubt = _doubt(units, unit, sources, draw, block)
+            block.unsure[draw] |= doubt != 0 and not (value - doubt > most or value + doubt < least)
     return int(trees.then[branch] if holds else trees.otherwise[branch])

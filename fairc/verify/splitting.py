@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from fairc.verify.box_cells import cuts_below, number
-from fairc.verify.circuit import HUGE, PRODUCT, RELU, TINY, TREE, Trees, Units
+from fairc.verify.box_cells import cuts_below, moving_sources, number
+from fairc.verify.circuit import HUGE, INPUT, PRODUCT, RELU, TINY, TREE, Trees, Units
 from fairc.verify.contract import Floats
 from fairc.verify.frontier import SPLIT, TIED
 from fairc.verify.jit import inlined, step
@@ -21,6 +21,10 @@ from fairc.verify.workspace import (
 
 _GRID_LOSS = 0.02
 """About how much of a source's spread is lost to cells and to the grid."""
+
+# These were tuned on networks for Adult. A split that peels rare values off a common one adds
+# little work, and one among categories removes more of a spread than halving a range does.
+_RANGE_WEIGHT, _LEAST_COST, _CATEGORY_WEIGHT = 0.06, 0.15, 2.0
 
 
 @inlined
@@ -54,6 +58,12 @@ def choose_split(
                 s.blame[unit - 1] += s.blame[unit] * other / (own + other)
                 s.blame[unit] *= own / (own + other)
             _blame_input(units, unit, count, trees, cells, bounds, s)
+    for source in moving_sources(cells):
+        heaviest = 0.5
+        for cell in range(cells.first[source], cells.first[source + 1]):
+            heaviest = max(heaviest, cells.share[cell])
+        cost = _LEAST_COST + 2 * math.sqrt(max(heaviest * (1 - heaviest), 0.0))
+        s.scores[0, source] *= (1.0 if laws.sloped[source] else _CATEGORY_WEIGHT) / cost
     box[SPLIT] = TIED
     for _ in range(len(s.hint)):
         worst, most = -1, 0.0
@@ -94,31 +104,27 @@ def _blame_input(
     units: Units, unit: int, count: int, trees: Trees, cells: Cells, bounds: Bounds, s: Scratch
 ) -> None:
     """Shares a unit's blame among the sources that move it and the errors that it inherits."""
-    convolved = False
-    for place in range(min(count, 6)):
-        convolved |= trees.unit[s.stack[place]] == unit
     noise = 4 * bounds.input_size[unit] * units.rounding
     bounded = bounds.input_size[unit] < HUGE
+    convolved = False
+    for place in range(min(count, 6) if units.kind[unit] == INPUT else 0):
+        convolved |= trees.unit[s.stack[place]] == unit
     total = 0.0
-    for source in range(len(s.hint)):
-        spread = 0.0
-        first, stop = cells.first_knot[source], cells.first_knot[source + 1]
-        if stop - first > 1 and not bounded:
+    for source in moving_sources(cells):
+        spread = bounds.most[source, unit] - bounds.least[source, unit]
+        if not bounded:
             spread = abs(units.slope[source, unit]) * cells.extent[source] / HUGE
-        elif stop - first > 1:
-            mean, low, high = 0.0, math.inf, -math.inf
-            for knot in range(first, stop):
-                value = bounds.centre[knot, unit]
-                mean += cells.knot_share[knot] * value
-                low, high = min(low, value), max(high, value)
-            if high - low > noise:
-                spread = high - low
-                if convolved or units.kind[unit] == RELU:
-                    spread *= 1e-3
-                    for knot in range(first, stop):
-                        spread += cells.knot_share[knot] * abs(bounds.centre[knot, unit] - mean)
-                    spread *= _GRID_LOSS if convolved else 1.0
-        s.values[source] = spread
+        elif not spread > noise:
+            spread = 0.0
+        elif units.kind[unit] == RELU:
+            spread = 2 * bounds.pull[source, unit] + _RANGE_WEIGHT * spread
+        elif convolved:
+            mean = bounds.mean_low[source, unit]
+            spread *= 1e-3
+            for knot in range(cells.first_knot[source], cells.first_knot[source + 1]):
+                spread += cells.knot_share[knot] * abs(bounds.lower[knot, unit] - mean)
+            spread *= _GRID_LOSS
+        s.terms[0, source] = spread
         total += spread
     inherited, start = bounds.rows[0], 0
     if unit >= units.layers[1]:
@@ -131,10 +137,11 @@ def _blame_input(
             inherited[earlier] = share if share > noise or not bounded else 0.0
             total += inherited[earlier]
     if total > 0:
-        for source in range(len(s.hint)):
-            s.scores[0, source] += s.blame[unit] * (s.values[source] / total)
+        share = s.blame[unit] / total
+        for source in moving_sources(cells):
+            s.scores[0, source] += share * s.terms[0, source]
         for earlier in range(start):
-            s.blame[earlier] += s.blame[unit] * (inherited[earlier] / total)
+            s.blame[earlier] += share * inherited[earlier]
 
 
 @step

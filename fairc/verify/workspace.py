@@ -18,8 +18,8 @@ SPLIT_PIECE, SPLIT_VALUE, RANGES = 2, 3, 4
 """After the frontier's two entries, a box holds where to split, then four entries a source: its
 first piece, its last piece plus one, and the ends to which its intervals are clipped."""
 
-SLICES = 24
-"""Into how many cells a source's continuous mass is cut in one box."""
+FEWEST_SLICES, SLICES = 4, 24
+"""Into how many cells a source's continuous mass is cut in one box: more, the less even it is."""
 
 SPANS = 6
 """About how many runs of cells share one line in a source's piecewise linear bounds."""
@@ -38,6 +38,7 @@ class Laws(NamedTuple):
 
     low: Floats
     high: Floats
+    mass: Floats
     density: Floats
     shape: Integers
     centre: Floats
@@ -53,7 +54,9 @@ class Cells(NamedTuple):
 
     Bounds on a unit are sums over the sources of functions that are linear between knots. A cell
     lies from `start` to `end` of the way between its `knot` and the next, and `share` is its part
-    of the source's mass in the box.
+    of the source's mass in the box. Its distribution function is within `wobble` of a line. A
+    source that is constant in the box has no knots, only `fixed_row` and `fixed_value`, and the
+    others are listed in `moving`, after their number.
     """
 
     first: Integers
@@ -61,6 +64,7 @@ class Cells(NamedTuple):
     low: Floats
     high: Floats
     share: Floats
+    wobble: Floats
     knot: Integers
     start: Floats
     end: Floats
@@ -69,6 +73,9 @@ class Cells(NamedTuple):
     knot_row: Integers
     knot_share: Floats
     extent: Floats
+    fixed_row: Integers
+    fixed_value: Floats
+    moving: Integers
 
 
 class Bounds(NamedTuple):
@@ -77,7 +84,8 @@ class Bounds(NamedTuple):
     Unit u's input is `centre` plus `mix[u, k]` times the error of each earlier unit k. It lies
     between the sums of `lower` and `upper`, shifted by `shift_low` and `shift_high`, and so between
     `low` and `high`. Its output is `slope` times its input, plus `cross` times the previous
-    unit's, plus an error between `error_low` and `error_high` plus the sum of `excess`.
+    unit's, plus an error. With e the sum of `excess`, that is from `error_low - excess_low * e` to
+    `error_high + excess_high * e`.
     """
 
     centre: Floats
@@ -90,6 +98,7 @@ class Bounds(NamedTuple):
     mean_low: Floats
     mean_high: Floats
     spread: Floats
+    pull: Floats
     room: Floats
     level: Floats
     shift: Floats
@@ -102,6 +111,8 @@ class Bounds(NamedTuple):
     cross: Floats
     error_low: Floats
     error_high: Floats
+    excess_low: Floats
+    excess_high: Floats
     gap: Floats
     input_size: Floats
     output_size: Floats
@@ -121,6 +132,7 @@ class Scratch(NamedTuple):
     branch_chances: Floats
     grids: Floats
     values: Floats
+    terms: Floats
     blame: Floats
     scores: Floats
     hint: Integers
@@ -165,7 +177,7 @@ class Layout:
         with np.errstate(divide="ignore", invalid="ignore"):
             density = np.where(law.shape == ATOM, law.mass, law.mass / pieces.measure(law))
         self.laws = Laws(
-            *(law.low, law.high, np.nan_to_num(density, posinf=0), law.shape, law.centre),
+            *(law.low, law.high, law.mass, np.nan_to_num(density, posinf=0), law.shape, law.centre),
             *(law.scale, np.concatenate(rows), sloped, np.array(ordered, dtype=bool), form.weight),
         )
         self.typical_cells = count / max(form.strata, 1) + SLICES * int(sloped.sum())
@@ -182,9 +194,9 @@ class Layout:
                 Cells,
                 (cells,),
                 {
-                    "first first_knot": (sources + 1,),
+                    "first first_knot moving": (sources + 1,),
                     "knot_value knot_row knot_share": (knots,),
-                    "extent": (sources,),
+                    "extent fixed_row fixed_value": (sources,),
                 },
             ),
             _allocate(
@@ -193,7 +205,7 @@ class Layout:
                 {
                     "centre lower upper excess": (knots, units),
                     "mix": (units, units),
-                    "least most mean_low mean_high spread room level": (sources, units),
+                    "least most mean_low mean_high spread pull room level": (sources, units),
                     "rows": (6, units),
                 },
             ),
@@ -205,8 +217,9 @@ class Layout:
                     "branch_stamp stack": (branches + 2,),
                     "test_chances": (tests, 2),
                     "branch_chances": (branches, 2),
-                    "grids": (3, MOST_GRID),
-                    "values": (cells,),
+                    "grids": (4, 2 * MOST_GRID),
+                    "values": (2, cells),
+                    "terms": (4, sources),
                     "blame": (units,),
                     "scores": (2, sources),
                     "hint": (sources,),

@@ -34,9 +34,9 @@ class _Expired(Exception):
     pass
 
 
-def solver(form: NormalForm, effort: Effort, code: Code | None = None) -> Iterator[Rates]:
-    """With the program's `code`, masses come from its distributions, exactly where rational."""
-    population = strata.from_code(code, form) if code else strata.from_form(form)
+def solver(form: NormalForm, effort: Effort, code: Code) -> Iterator[Rates]:
+    """Masses come from the distributions in `code`, exactly where they are rational."""
+    population = strata.from_code(code, form)
     with suppress(_Expired):
         search = _Search(population, form.groups, effort)
         try:

@@ -20,12 +20,11 @@ from tests.verify.test_engines import DICE, GAPPY, OTHERS, SQUARE, TREES, assert
 CLOSED_FORMS = {**TREES, **OTHERS}
 
 
-def steps(program, most=50, expired=lambda: False, exact=True):
-    """What the engine yields, with the masses read from the code unless told otherwise."""
+def steps(program, most=50, expired=lambda: False):
     form = normalise(program.code, groups_of(program.code))
     with ThreadPoolExecutor(1) as pool:
         effort = Effort(expired, pool, 1, 0, lambda: np.ones((form.groups, 2)))
-        return list(islice(engine.solver(form, effort, program.code if exact else None), most))
+        return list(islice(engine.solver(form, effort, program.code), most))
 
 
 def assert_overlap(one, other):
@@ -42,11 +41,10 @@ def test_bounds_hold_the_closed_form(name):
     assert_holds(result, rates, width)
 
 
-@pytest.mark.parametrize("exact", [True, False])
 @pytest.mark.parametrize("name", CLOSED_FORMS)
-def test_every_step_holds_the_closed_form(name, exact):
+def test_every_step_holds_the_closed_form(name):
     *text, rates = CLOSED_FORMS[name]
-    found = steps(two_groups(*text), 3, exact=exact)
+    found = steps(two_groups(*text), 3)
     assert (found[-1].high - found[-1].low < 0.5).all()
     for step in found:
         assert (step.low - 1e-12 <= rates).all()
@@ -89,10 +87,9 @@ def test_a_group_that_nobody_can_join_is_empty():
     assert steps(two_groups(population, "fairnessTarget(x > 0.5)"))[-1].empty.tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("exact", [True, False])
-def test_far_tails_keep_their_digits_and_are_never_called_impossible(exact):
+def test_far_tails_keep_their_digits_and_are_never_called_impossible():
     program = two_groups("x = gaussian(0, 1)", "fairnessTarget(x > 20 + 80 * g)")
-    last = steps(program, exact=exact)[-1]
+    last = steps(program)[-1]
     assert [last.low[0], last.high[0]] == pytest.approx([stats.norm.sf(20)] * 2, rel=1e-8, abs=0)
     assert last.low[1] == 0 < last.high[1] < 1e-200
 
@@ -147,3 +144,9 @@ def test_it_agrees_with_the_other_engines(public_data, name, other):
     theirs = fairc.verify(program, 0.15, engine=other, width=0.1)
     assert mine.verdict == theirs.verdict != "undecided"
     assert_overlap(mine, theirs)
+
+
+def test_a_ratio_exactly_at_the_bar_is_fair():
+    program = two_groups("x = uniform(0, 1)", "fairnessTarget(x < 0.375 if g == 0 else x < 0.5)")
+    result = fairc.verify(program, 0.25, engine="z3")
+    assert (result.verdict, result.ratio) == ("fair", (0.75, 0.75))
