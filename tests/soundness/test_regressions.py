@@ -11,6 +11,9 @@ from tests.soundness.judge import METHODS, SHARP, judge, steps_of, widest
 from tests.verify.programs import program, two_groups
 
 COINS = "x = categorical([(0, 0.5), (1, 0.5)])\ny = categorical([(0, 0.5), (1, 0.5)])"
+TENTHS = "\n".join(
+    f"{v} = categorical([({n / 10}, 0.5), (1, 0.5)])" for n, v in enumerate("xyz", 1)
+)
 NEARLY_ONE = "a = 0.1\nb = a + 0.2 + 0.7\n"
 
 DISCRETE = {
@@ -22,6 +25,16 @@ DISCRETE = {
         "x = categorical([(536870911.0009765625, 1)])\ny = categorical([(0, 0.5), (1, 0.5)])",
         "s = 536870911 if x > 5 else 1\n"
         "fairnessTarget(536870911.0009765625 * x - 536870911.001953125 * s + y > 0)",
+    ),
+    "a leaf that only rounds to a whole number": (
+        COINS,
+        NEARLY_ONE + "fairnessTarget((b if x == 1 and y == 1 else 0) + y >= 2)",
+    ),
+    "rounding behind a ReLU": (TENTHS, "fairnessTarget(max(x + y - z, 0) + max(z - 5, 0) > 4e-17)"),
+    "a tie among values closer than rounding": (
+        "x = categorical([(1000000001, 1)])\ny = categorical([(-1e9, 0.5), (1, 0.5)])\n"
+        "z = categorical([(0, 0.5), (3e-9, 0.5)])",
+        "fairnessTarget(x + y + z > 1)",
     ),
 }
 
@@ -39,6 +52,12 @@ OTHERS = {
         0.75,
     ),
     "a mean past the largest float": ("x = exponential(1e-310)", "fairnessTarget(x > 1)", 1),
+    "terms that underflow": (TENTHS, "fairnessTarget(exp(-1000 * x) + exp(-1000 * y) > 0)", 1),
+    "a weight that underflows": (
+        "x = uniform(0, 1e300)\ny = categorical([(0, 0.5), (1, 0.5)])",
+        "fairnessTarget(x * 1e-300 * 1e-30 + y * 1e-30 > 0.5e-30)",
+        0.75,
+    ),
 }
 
 
@@ -75,6 +94,11 @@ def test_excluding_every_group_is_an_error():
     marks = "\n".join(f'sensitiveGroup("{x}", x == {x}, excluded="few")' for x in range(2))
     with pytest.raises(fairc.FaircError, match="takes no part"):
         fairc.verify(program(f"{COINS}\n{marks}", "fairnessTarget(y)"))
+
+
+def test_assuming_everyone_away_is_an_error():
+    with pytest.raises(fairc.FaircError, match="takes no part"):
+        fairc.verify(two_groups(f"{COINS}\nassume(x == 3)", "fairnessTarget(y > 0)"))
 
 
 def test_a_branch_on_many_tests_costs_one_product():
