@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import traceback
 from collections.abc import Sequence
 
@@ -11,6 +13,8 @@ from fairc.errors import FaircError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Python's last collection would otherwise walk every library that was loaded.
+    atexit.register(gc.freeze)
     try:
         with streams.notices():
             return _run(argv)

@@ -71,6 +71,7 @@ class Attempt:
             # Z3's objects hold memory of its own, which only collection frees.
             with nullcontext() if self._options.engine == "z3" else paused_collector():
                 self._run_engines()
+                self._form = None
             if note := self._shortfall():
                 self._notes.append(note)
         except KeyboardInterrupt:

@@ -173,6 +173,8 @@ class Builder:
             return self.branch(condition.predicate, then, otherwise)
         if then is ONE and otherwise is ZERO:
             return condition
+        if then is otherwise:
+            return then
         return self.map_leaves(condition, lambda leaf: then if leaf is ONE else otherwise)
 
     def negate(self, condition: Node) -> Node:

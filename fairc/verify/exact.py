@@ -20,7 +20,7 @@ MOST_LEAVES = 2_000_000
 _BATCH_ENTRIES = 1 << 21
 """Leaves times strata in one batch."""
 
-_CHUNK_ENTRIES = 1 << 15
+_CHUNK_ENTRIES = 1 << 16
 """As many as stay in the processor's cache while each source's factor is multiplied in."""
 
 
@@ -53,36 +53,47 @@ def _masses(
     """Each stratum's mass with each outcome, or with `support`, how many boxes have any."""
     factors = []
     for source, law in sorted(form.marginals.items(), key=lambda item: -item[1].shape.sum()):
-        number: dict[Region | None, int] = {None: 0}
-        index = np.array([number.setdefault(box.get(source), len(number)) for box in boxes])
-        if len(number) > 1:
-            kept = [region or regions.EVERYTHING for region in number]
-            factors.append(
-                (index, effort.pool.submit(_region_masses, law, kept, form.strata, support))
-            )
-    total = np.zeros((form.strata, 2))
+        held = [box.get(source, regions.EVERYTHING) for box in boxes]
+        # Many boxes share one region object, whose address is quicker to hash than it is.
+        _, first, index = np.unique(list(map(id, held)), return_index=True, return_inverse=True)
+        number: dict[Region, int] = {}
+        rows = np.array([number.setdefault(held[box], len(number)) for box in first.tolist()])
+        if list(number) != [regions.EVERYTHING]:
+            table = effort.pool.submit(_region_masses, law, list(number), form.strata, support)
+            factors.append((rows[index], table))
+    tables = [(index, table.result()) for index, table in factors]
     size = max(_CHUNK_ENTRIES // form.strata, 16)
-    for start in range(0, len(boxes), size):
+
+    def add_up(start: int) -> Floats:
         chunk = slice(start, start + size)
         product = np.ones((len(outcome[chunk]), form.strata))
-        for index, table in factors:
-            product *= table.result()[index[chunk]]
-        total += product.T @ outcome[chunk]
-    return total
+        for index, table in tables:
+            product *= table.take(index[chunk], axis=0)
+        return product.T @ outcome[chunk]
+
+    return np.sum(list(effort.pool.map(add_up, range(0, len(boxes), size))), axis=0)
 
 
 def _region_masses(law: Pieces, kept: Sequence[Region], strata: int, support: bool) -> Floats:
     """Each region's mass under each law, as sums alone: differences would cancel in the tails."""
+    if not (law.low == regions.MISSING).any():
+        # Then the top of the numbers is the top of everything, and more spans reach it.
+        top = regions.PRESENT[1]
+        kept = [(*r[:-1], regions.LAST) if r[-1] == top else r for r in kept]
+        kept = [r[:-2] if len(r) > 2 and r[-2] == top else r for r in kept]
     cuts = sorted({cut for region in kept for cut in region})
-    pieces, passed = law.classify(cuts)
-    slots = passed * strata + pieces.owner
-    level = np.bincount(slots, None if support else pieces.mass, (len(cuts) + 1) * strata)
-    level = level.reshape(-1, strata).astype(np.float64)
+    level = law.class_masses(cuts, strata, counting=support)
     position = {cut: index + 1 for index, cut in enumerate(cuts)}
     ends = np.array([position[cut] for region in kept for cut in region])
     start, stop = ends[0::2], ends[1::2]
     sums = np.zeros((len(start), strata))
-    # Each span takes at most two entries from each level of a pyramid of pairwise sums.
+    if len(at := np.flatnonzero(stop == len(cuts))):
+        sums[at] = np.cumsum(level[-2::-1], axis=0)[len(cuts) - 1 - start[at]]
+        stop[at] = 0
+    if len(at := np.flatnonzero((start == 1) & (stop > 1))):
+        sums[at] = np.cumsum(level[1:], axis=0)[stop[at] - 2]
+        stop[at] = 0
+    # Any other span takes at most two entries from each level of a pyramid of pairwise sums.
     while (live := start < stop).any():
         at = np.flatnonzero(live & (start % 2 == 1))
         sums[at] += level[start[at]]

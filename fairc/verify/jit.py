@@ -6,11 +6,13 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.runtime import rtsys
 from numba.cpython.unsafe import numbers
 
 from fairc.verify import clock
@@ -62,12 +64,32 @@ def kernel(function: _F) -> _F:
     """A function that Python calls. It runs without the interpreter's lock."""
     before, _config.CACHE_DIR = _config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return _njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        compiled = _njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+        _load_lightly(compiled)
+        return compiled
     except RuntimeError:
         # No folder can be written, so every run compiles.
         return _njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     finally:
         _config.CACHE_DIR = before
+
+
+def _load_lightly(compiled: Any) -> None:
+    """Before it loads a kernel, numba imports all that it could need to compile one.
+
+    That takes a third of a second, and a kernel needs none of it but the runtime.
+    """
+    cache = getattr(compiled, "_cache", None)
+    if cache is None or not hasattr(cache, "_load_overload"):
+        return
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        # A damaged file is compiled again.
+        with suppress(Exception):
+            return cache._load_overload(signature, context)
+
+    cache.load_overload = load
 
 
 class _Announcer(event.Listener):

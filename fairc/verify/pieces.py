@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairc.verify.contract import Flags, Floats, Integers
-from fairc.verify.regions import BELOW, MISSING, Cut
+from fairc.verify.regions import ABOVE, MISSING, Cut
 
 ATOM, UNIFORM, GAUSSIAN, EXPONENTIAL = range(4)
 
@@ -59,14 +59,17 @@ class Pieces(NamedTuple):
 
     def narrowed(self, index: Integers, low: Floats, high: Floats) -> Pieces:
         """The part of each indexed piece that lies between new ends."""
-        old = self.take(index)
-        share = np.ones(len(index))
-        moved = np.flatnonzero((low != old.low) | (high != old.high))
-        if len(moved):
-            whole = measure(self)[index[moved]]
-            part = measure(old._replace(low=low, high=high).take(moved))
-            share[moved] = np.divide(part, whole, out=np.zeros(len(moved)), where=whole > 0)
-        return old._replace(low=low, high=high, mass=old.mass * share)
+        owner, shape, centre, scale = (self[field][index] for field in (0, 4, 5, 6))
+        return Pieces(owner, low, high, self._mass_between(index, low, high), shape, centre, scale)
+
+    def _mass_between(self, index: Integers, low: Floats, high: Floats) -> Floats:
+        whole = measure(self)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            share = _measure_between(self, index, low, high) / whole[index]
+        # An atom has no measure, and neither has an interval whose mass underflows.
+        if len(odd := np.flatnonzero(~(whole > 0)[index])):
+            share[odd] = (low[odd] == self.low[index[odd]]) & (high[odd] == self.high[index[odd]])
+        return self.mass[index] * share
 
     def divided(self, counts: Integers) -> tuple[Pieces, Integers]:
         """Each finite interval as `counts` of equal width, and the piece that each came from."""
@@ -81,24 +84,41 @@ class Pieces(NamedTuple):
 
     def cut(self, positions: Floats) -> Pieces:
         """The same laws, with no interval reaching across any of the sorted positions."""
+        index, low, high, _ = self._fragments(positions)
+        return self if len(index) == len(self.low) else self.narrowed(index, low, high)
+
+    def _fragments(self, positions: Floats) -> tuple[Integers, Floats, Floats, Integers]:
+        """Each fragment's piece and ends, and the number of positions up to its low end."""
         first = np.searchsorted(positions, self.low, "right")
-        inner = np.maximum(np.searchsorted(positions, self.high, "left") - first, 0)
-        if not inner.any():
-            return self
-        index, offset = runs(inner + 1)
-        edges, at = np.concatenate([[0.0], positions, [0.0]]), first[index] + offset
-        low = np.where(offset == 0, self.low[index], edges[at])
-        high = np.where(offset == inner[index], self.high[index], edges[at + 1])
-        return self.narrowed(index, low, high)
+        counts = np.maximum(np.searchsorted(positions, self.high, "left") - first, 0) + 1
+        stops = np.cumsum(counts)
+        index = np.repeat(np.arange(len(counts)), counts)
+        at = np.arange(len(index)) + np.repeat(first - stops + counts, counts)
+        edges = np.concatenate([[0.0], positions, [0.0]])
+        low, high = edges[at], edges[1:][at]
+        low[stops - counts], high[stops - 1] = self.low, self.high
+        return index, low, high, at
+
+    def _classes(self, cuts: Sequence[Cut]) -> tuple[Integers, Floats, Floats, Integers]:
+        values, sides = np.array(cuts, dtype=np.float64).reshape(-1, 2).T
+        positions = np.unique(values)
+        index, low, high, at = self._fragments(positions)
+        passed = np.concatenate([[0], np.searchsorted(values, positions, "right")])[at]
+        atoms = np.flatnonzero((self.shape == ATOM)[index])
+        passed[atoms] -= np.isin(low[atoms], values[sides == ABOVE])
+        return index, low, high, passed
 
     def classify(self, cuts: Sequence[Cut]) -> tuple[Pieces, Integers]:
         """The pieces cut at the sorted cuts, and the number of cuts below each."""
-        values = np.array([value for value, _ in cuts], dtype=np.float64)
-        below = np.array([value for value, side in cuts if side == BELOW], dtype=np.float64)
-        pieces = self.cut(np.unique(values))
-        passed = np.searchsorted(values, pieces.low, "right")
-        at_atoms = np.searchsorted(values, pieces.low, "left") + np.isin(pieces.low, below)
-        return pieces, np.where(pieces.shape == ATOM, at_atoms, passed)
+        index, low, high, passed = self._classes(cuts)
+        return self if len(index) == len(self.low) else self.narrowed(index, low, high), passed
+
+    def class_masses(self, cuts: Sequence[Cut], owners: int, counting: bool = False) -> Floats:
+        """A row for each number of cuts below: each owner's mass there, or its count of pieces."""
+        index, low, high, passed = self._classes(cuts)
+        mass = None if counting else self._mass_between(index, low, high)
+        table = np.bincount(passed * owners + self.owner[index], mass, (len(cuts) + 1) * owners)
+        return np.asarray(table, dtype=np.float64).reshape(-1, owners)
 
     def bounded(self, reach: float = FAR) -> Pieces:
         """The pieces less their tails past `reach` deviations, or past as rare an exponential."""
@@ -144,17 +164,22 @@ def upper_tail(z: Floats) -> Floats:
 
 def measure(pieces: Pieces) -> Floats:
     """Each interval's mass under its uncut shape, to a small relative error."""
-    low, high, scale = pieces.low, pieces.high, pieces.scale
-    with np.errstate(invalid="ignore"):
-        mass = high / 2 - low / 2
-    at = np.flatnonzero(pieces.shape == EXPONENTIAL)
-    mass[at] = np.exp(-low[at] / scale[at]) * -np.expm1((low[at] - high[at]) / scale[at])
-    at = np.flatnonzero(pieces.shape == GAUSSIAN)
-    if len(at):
-        with np.errstate(invalid="ignore", over="ignore"):
-            centre, scale = pieces.centre[at], scale[at]
-            a, b = (low[at] - centre) / scale, (high[at] - centre) / scale
-            mass[at] = _gaussian_measure(a, b, (high[at] - low[at]) / scale)
+    return _measure_between(pieces, np.arange(len(pieces.low)), pieces.low, pieces.high)
+
+
+def _measure_between(pieces: Pieces, index: Integers, low: Floats, high: Floats) -> Floats:
+    with np.errstate(invalid="ignore", over="ignore"):
+        mass = high * 0.5 - low * 0.5
+        for shape in (EXPONENTIAL, GAUSSIAN):
+            if (shaped := pieces.shape == shape).any():
+                at = np.flatnonzero(shaped[index])
+                start, stop, piece = low[at], high[at], index[at]
+                centre, scale = pieces.centre[piece], pieces.scale[piece]
+                a, width = (start - centre) / scale, (stop - start) / scale
+                if shape == EXPONENTIAL:
+                    mass[at] = np.exp(-a) * -np.expm1(-width)
+                else:
+                    mass[at] = _gaussian_measure(a, (stop - centre) / scale, width)
     return mass
 
 
