@@ -6,8 +6,9 @@ only their totals are kept, so each later pass over that box repeats the earlier
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -117,13 +118,30 @@ def branch_and_bound(form: NormalForm, search: Search, effort: Effort) -> Iterat
         floor = max(floor, stakes.max() / 64)
         chosen = np.flatnonzero(stakes > floor)
         chosen = chosen[np.argsort(-stakes[chosen], kind="stable")]
-        while len(chosen) and not effort.expired():
-            count = frontier.batch_size()
-            frontier.refine(chosen[:count], gains, floor)
-            chosen = chosen[count:]
-            if frontier.splits > quiet:
-                yield frontier.rates()
+        # One batch runs while the one before it is booked, so that no thread waits.
+        running: deque[_Batch] = deque()
+        try:
+            while len(chosen) or running:
+                while len(chosen) and len(running) < 2:
+                    count = frontier.batch_size()
+                    running.append(frontier.start(chosen[:count], gains, floor))
+                    chosen = chosen[:0] if effort.expired() else chosen[count:]
+                frontier.finish(running[0])
+                running.popleft()
+                if frontier.splits > quiet:
+                    yield frontier.rates()
+        finally:
+            for batch in running:
+                batch.work.stop[0] = 1
     yield frontier.rates()
+
+
+class _Batch(NamedTuple):
+    """Work in the threads' hands, for the boxes at `places`."""
+
+    places: Integers
+    work: Work
+    shares: list[Future[None]]
 
 
 class _Frontier:
@@ -141,9 +159,12 @@ class _Frontier:
         self._settled_error = np.zeros_like(self._settled)
         self._splits_a_box = float(SLOTS)
         self._full = False
+        self._promised = 0
         self.splits = 0
         blank = np.zeros((len(roots), TALLY))
-        self._keep(self._run(roots, blank, np.zeros((len(roots), 2)), np.inf, SLOTS))
+        work = _work(roots, blank, np.zeros((len(roots), 2)), np.inf, SLOTS)
+        self._wait(work, self._submit(work))
+        self._keep(work)
 
     def masses(self) -> Floats:
         group, groups = self._group[: self._size], self._form.groups
@@ -159,67 +180,56 @@ class _Frontier:
 
     def batch_size(self) -> int:
         """Enough boxes to outweigh the bookkeeping, and few enough to notice a verdict soon."""
-        microseconds = np.clip(self.splits * self._search.cost / 12, 4_000, 400_000)
+        microseconds = np.clip(self.splits * self._search.cost / 24, 4_000, 400_000)
         return int(np.clip(microseconds / self._search.cost / self._splits_a_box, 16, 16_384))
 
-    def refine(self, chosen: Integers, gains: Floats, floor: float) -> None:
+    def start(self, chosen: Integers, gains: Floats, floor: float) -> _Batch:
         tied = self._boxes[chosen, SPLIT] == TIED
         self._settle_ties(chosen[tied])
-        if not len(chosen := chosen[~tied]):
-            return
-        room = len(self._group) - self._size + len(self._free)
-        self._full = self._full or room < len(chosen) * SLOTS
-        before = self._tallies[:, chosen].T.copy()
-        start = before
+        chosen = chosen[~tied]
+        self._promised += len(chosen) * SLOTS
+        self._full = self._full or self._promised > len(self._group) - self._size + len(self._free)
+        tallies = self._tallies[:, chosen].T.copy()
         if self._full:
             # A total says nothing of the box's own stake, so make sure that it splits.
-            start = before + np.array([0, 0, 0, 0, 1, 1])
-        gains = gains[self._group[chosen]]
-        work = self._run(self._boxes[chosen], start, gains, floor, 1 if self._full else SLOTS)
+            tallies[:, STAKE_LOW:] += 1
+        slots = 1 if self._full else SLOTS
+        work = _work(self._boxes[chosen], tallies, gains[self._group[chosen]], floor, slots)
+        return _Batch(chosen, work, self._submit(work))
+
+    def finish(self, batch: _Batch) -> None:
+        places, work, shares = batch
+        self._wait(work, shares)
+        self._promised -= len(places) * SLOTS
         self.splits += int(work.spent.sum())
-        self._splits_a_box = max(work.spent.mean(), 1)
-        if self._full:
-            after = work.new_tallies[:, 0]
+        self._splits_a_box = max(work.spent.sum() / max(len(places), 1), 1)
+        if work.new_tallies.shape[1] == 1:
+            before, after = work.tallies, work.new_tallies[:, 0]
             after[:, 0:4:2] = np.maximum(after[:, 0:4:2], before[:, 0:4:2])
             after[:, 1:4:2] = np.minimum(after[:, 1:4:2], before[:, 1:4:2])
             # A box that is still above the floor has hit a limit, and would hit it again.
-            after[(after[:, STAKE_LOW:] * gains).sum(axis=1) > floor * 1.001, STAKE_LOW:] = 0
-            self._tallies[:, chosen] = after.T
+            stuck = (after[:, STAKE_LOW:] * work.gains).sum(axis=1) > work.floor * 1.001
+            after[stuck, STAKE_LOW:] = 0
+            self._tallies[:, places] = after.T
         else:
-            self._tallies[:, chosen] = 0
-            self._free = np.concatenate([self._free, chosen])
+            self._tallies[:, places] = 0
+            self._free = np.concatenate([self._free, places])
             self._keep(work)
 
-    def _run(
-        self, boxes: NDArray[Any], tallies: Floats, gains: Floats, floor: float, slots: int
-    ) -> Work:
-        count, stop = len(boxes), np.zeros(1, dtype=np.int64)
-        work = Work(
-            boxes=boxes,
-            tallies=tallies,
-            gains=gains,
-            floor=float(floor),
-            budget=slots - 1 or _MOST_SPLITS,
-            stop=stop,
-            new_boxes=np.empty((count, slots, boxes.shape[1]), dtype=boxes.dtype),
-            new_tallies=np.zeros((count, slots, TALLY)),
-            filled=np.zeros(count, dtype=np.int64),
-            spent=np.zeros(count, dtype=np.int64),
-        )
-        shares = self._effort.jobs * (4 if count * self._search.cost > 20_000 or slots == 1 else 1)
-        edges = np.unique(np.linspace(0, count, shares + 1).astype(np.int64))
-        running = [
+    def _submit(self, work: Work) -> list[Future[None]]:
+        count = len(work.boxes)
+        long = count * self._splits_a_box * self._search.cost > 40_000
+        edges = np.linspace(0, count, self._effort.jobs * (4 if long else 1) + 1).astype(np.int64)
+        return [
             self._effort.pool.submit(self._search.run, _share(work, start, end))
-            for start, end in pairwise(edges)
+            for start, end in pairwise(np.unique(edges))
         ]
-        try:
-            while wait(running, timeout=0.05).not_done:
-                stop[0] = self._effort.expired()
-        finally:
-            stop[0] = 1
-        for future in running:
-            future.result()
-        return work
+
+    def _wait(self, work: Work, shares: list[Future[None]]) -> None:
+        while wait(shares, timeout=0.05).not_done:
+            work.stop[0] = self._effort.expired()
+        for share in shares:
+            share.result()
 
     def _keep(self, work: Work) -> None:
         used = np.arange(SLOTS) < work.filled[:, None]
@@ -251,6 +261,22 @@ class _Frontier:
         larger, smaller = np.maximum(self._settled, masses), np.minimum(self._settled, masses)
         self._settled_error += smaller - (total - larger)
         self._settled = total
+
+
+def _work(boxes: NDArray[Any], tallies: Floats, gains: Floats, floor: float, slots: int) -> Work:
+    count = len(boxes)
+    return Work(
+        boxes=boxes,
+        tallies=tallies,
+        gains=gains,
+        floor=float(floor),
+        budget=slots - 1 or _MOST_SPLITS,
+        stop=np.zeros(1, dtype=np.int64),
+        new_boxes=np.empty((count, slots, boxes.shape[1]), dtype=boxes.dtype),
+        new_tallies=np.zeros((count, slots, TALLY)),
+        filled=np.zeros(count, dtype=np.int64),
+        spent=np.zeros(count, dtype=np.int64),
+    )
 
 
 def _share(work: Work, start: int, end: int) -> Work:

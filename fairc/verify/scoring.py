@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 from numpy.typing import NDArray
 
 from fairc.verify.box_cells import cuts_below
@@ -29,7 +30,7 @@ REFUSED, FAVOURED, LEFT_OUT, UNSURE = range(4)
 
 _UNDERFLOW = 1e-280
 
-_BLOCK = 256
+_BLOCK = 512
 """Draws that go through one tree together, while its branches are in the cache."""
 
 _BRANCH = np.dtype(
@@ -48,6 +49,7 @@ class _Block(NamedTuple):
     errors: Floats
     unsure: Flags
     at: Integers
+    moving: Integers
 
 
 class Scorer:
@@ -76,6 +78,7 @@ class Scorer:
             errors=np.zeros(count),
             unsure=np.zeros(_BLOCK, dtype=bool),
             at=np.zeros(_BLOCK, dtype=np.int64),
+            moving=np.zeros(_BLOCK, dtype=np.int64),
         )
         outcomes = np.empty(len(strata), dtype=np.int8)
         direct = int(np.flatnonzero(np.r_[1, units.slope.any(0) | units.table.any(0)]).max())
@@ -250,25 +253,23 @@ def _descend(
     block: _Block,
 ) -> None:
     """Takes every draw to its leaf. They step together, so that their loads overlap."""
-    at = block.at
+    at, moving = block.at, block.moving
     for draw in range(size):
-        at[draw] = root
-    for first in range(0, size, 16):
-        moving = root >= 0
-        while moving:
-            moving = False
-            for draw in range(first, min(first + 16, size)):
-                here = at[draw]
-                branch = branches[max(here, 0)]
-                if branch["test"] < 0:
-                    value = block.values[draw, branch["column"]]
-                    there = branch["next"][
-                        int((value >= branch["low"]) & (value <= branch["high"]))
-                    ]
-                    at[draw] = here = there if here >= 0 else here
-                elif here >= 0:
-                    at[draw] = here = _follow(units, trees, branches, here, sources, draw, block)
-                moving |= here >= 0
+        at[draw], moving[draw] = root, draw
+    count = size if root >= 0 else 0
+    while count:
+        left = uint64(0)
+        for place in range(count):
+            draw = uint64(moving[place])
+            branch = branches[uint64(at[draw])]
+            if branch["test"] < 0:
+                value = block.values[draw, uint64(branch["column"])]
+                here = branch["next"][uint64((value >= branch["low"]) & (value <= branch["high"]))]
+            else:
+                here = _follow(units, trees, branches, at[draw], sources, moving[place], block)
+            at[draw], moving[left] = here, draw
+            left += uint64(here >= 0)
+        count = int64(left)
 
 
 @step
