@@ -1,6 +1,6 @@
 """Set up .venv with the locked packages, then run the example or the checks in it.
 
-It needs only Python 3.11 or later, and installs again only when the lock file or
+It needs only Python 3.11 or later, and installs again only when a lock file or
 pyproject.toml has changed.
 """
 
@@ -17,8 +17,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-LOCK = ROOT / "requirements.lock"
-STAMP = VENV / "fairc-installed"
 
 TASKS: dict[str, list[list[str]]] = {
     "setup": [],
@@ -38,15 +36,15 @@ def main() -> None:
     task = parser.parse_args().task
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"fairc needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
-    set_up()
+    set_up("requirements.lock" if task == "example" else "requirements-dev.lock")
     for step in TASKS[task]:
         run(*step)
 
 
-def set_up() -> None:
-    sources = [os.fsencode(ROOT), LOCK.read_bytes(), (ROOT / "pyproject.toml").read_bytes()]
-    wanted = hashlib.sha256(b"\0".join(sources)).hexdigest()
-    if PYTHON.exists() and STAMP.exists() and STAMP.read_text() == wanted:
+def set_up(lock: str) -> None:
+    sources = [os.fsencode(ROOT), *((ROOT / n).read_bytes() for n in (lock, "pyproject.toml"))]
+    wanted, stamp = hashlib.sha256(b"\0".join(sources)).hexdigest(), VENV / f"{lock}.installed"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing fairc and its packages in {VENV}. This takes a minute or two.", flush=True)
     if not PYTHON.exists():
@@ -54,9 +52,9 @@ def set_up() -> None:
     if subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode:
         run("-m", "ensurepip")
     install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
-    run(*install, "--requirement", LOCK.name)
+    run(*install, "--requirement", lock)
     run(*install, "--no-build-isolation", "--editable", ".")
-    STAMP.write_text(wanted)
+    stamp.write_text(wanted)
 
 
 def run(*arguments: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -32,6 +31,11 @@ def compile(
     sensitive: str | int | Sequence[str | int],
     label: str | int | None = None,
     favourable: object = None,
+    cutoff: float | None = None,
+    names: str | Sequence[str] | None = None,
+    features: str | Sequence[str | int] | None = None,
+    categorical: str | Sequence[str | int] | None = None,
+    weight: str | int | None = None,
     qualified: str | None = None,
     reference: object = None,
     min_group: int = 10,
@@ -51,21 +55,27 @@ def compile(
     _check_options(population, dialect, min_group, seed)
 
     from fairc.dialect.sides import take_sides
-    from fairc.inputs.columns import match_inputs
-    from fairc.inputs.tables import read_table
     from fairc.ir.header import Header
     from fairc.ir.nodes import Code
     from fairc.population.fairtear import fit_fairtear
     from fairc.population.groups import find_groups
     from fairc.population.mixture import fit_mixture
-    from fairc.population.rows import Rows
     from fairc.program import Program
+    from fairc.subject import open_subject
 
-    classifier = _open_model(model, favourable, trust)
-    table = read_table(data)
-    names = match_inputs(table, classifier.feature_names, classifier.feature_count, label)
-    rows = Rows(table, categories=[names[index] for index in classifier.known_categories()])
-    inputs = [rows[rows.variables[name]] for name in names]
+    subject = open_subject(
+        model,
+        data,
+        label=label,
+        favourable=favourable,
+        cutoff=cutoff,
+        names=names,
+        features=features,
+        categorical=categorical,
+        weight=weight,
+        trust=trust,
+    )
+    classifier, rows, inputs = subject.model, subject.rows, subject.inputs
     grouping = find_groups(
         rows,
         sensitive,
@@ -74,7 +84,7 @@ def compile(
         min_group=min_group,
         one_sided=one_sided,
     )
-    favoured = classifier.favours(table.frame[names])
+    favoured = classifier.favours(subject.frame)
     if dialect == "fairsquare":
         grouping = take_sides(grouping, favoured)
 
@@ -83,7 +93,7 @@ def compile(
     fitted = fit(rows, attributes, grouping)
     columns = {column.name: column for column in fitted.columns}
     translation = classifier.translate(
-        [columns[name] for name in names],
+        [columns[name] for name in subject.matched.inputs],
         missing={attribute.variable for attribute in inputs if attribute.missing.any()},
         reserved={*fitted.own_variables, *(column.variable for column in fitted.columns)},
     )
@@ -94,11 +104,11 @@ def compile(
         population=population,
         columns=fitted.columns,
         counts=grouping.count(favoured),
-        warnings=(*grouping.warnings(), *fitted.warnings),
+        warnings=(*subject.matched.warnings, *grouping.warnings(), *fitted.warnings),
     )
     program = Program(Code(fitted.block, translation.block), header, source=classifier.source)
     lowered = _lower(program, grouping) if dialect == "fairsquare" else None
-    checked = _check_on_rows(classifier, translation, table.frame[names], inputs, seed)
+    checked = _check_on_rows(classifier, translation, subject.frame, inputs, seed)
     if lowered is None:
         _check_on_draws(classifier, translation, program, inputs, seed)
         return program
@@ -130,15 +140,6 @@ def _check_options(population: str, dialect: str, min_group: int, seed: int) -> 
     for flag, value in (("--min-group", min_group), ("--seed", seed)):
         if not isinstance(value, Integral) or value < 0:
             raise FaircError(f"{flag}: expected a whole number that is 0 or more, not {value!r}")
-
-
-def _open_model(model: object, favourable: object, trust: bool) -> Model:
-    from fairc.inputs.model_files import read_model
-    from fairc.models.model import Model
-
-    if isinstance(model, str | os.PathLike):
-        return Model(read_model(model, trust=trust), favourable, source=os.fspath(model))
-    return Model(model, favourable)
 
 
 def _check_on_rows(

@@ -5,5 +5,9 @@ class FaircError(Exception):
     """Bad input. The message says where, what, and what to do next."""
 
 
+class UnsupportedModelError(FaircError):
+    """A step of the model has no translation, though the model can still predict."""
+
+
 class InternalError(Exception):
     """A fault of fairc's own that a self-check caught. It is never the user's input."""

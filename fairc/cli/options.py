@@ -23,8 +23,21 @@ COMPILE_FLAGS: Flags = {
     "label": {"metavar": "COLUMN", "help": "the column of true outcomes, which is not an input"},
     "favourable": {
         "metavar": "VALUE",
-        "help": "the class that people want to get (default: the second)",
+        "action": "append",
+        "help": "the class that people want to get (default: the second); repeat it for several",
     },
+    "cutoff": {
+        "metavar": "X",
+        "type": float,
+        "help": "decide by whether a regressor's value, or a classifier's score, reaches X",
+    },
+    "names": {"metavar": "A,B", "help": "the header, for a table that has none"},
+    "features": {
+        "metavar": "A,B",
+        "help": "the columns that a model without names takes, in its order",
+    },
+    "categorical": {"metavar": "A,B", "help": "numeric columns whose values are codes"},
+    "weight": {"metavar": "COLUMN", "help": "a column of sample weights"},
     "qualified": {"metavar": "CONDITION", "help": "compare only those who meet this condition"},
     "reference": {
         "metavar": "GROUP",

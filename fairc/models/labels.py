@@ -15,6 +15,8 @@ def favourable_class(classes: Sequence[object], wanted: object) -> object:
 
     A model that was fitted on a single class may never predict the result.
     """
+    if isinstance(wanted, list):
+        (wanted,) = wanted
     if wanted is None:
         return classes[1] if len(classes) == 2 else _assumed_for_one(classes[0])
     if isinstance(wanted, np.generic):

@@ -18,8 +18,9 @@ from fairc.ir.nodes import Constant, Mark
 from fairc.models import estimators
 from fairc.models.features import Matrix, raw
 from fairc.models.labels import favourable_class
+from fairc.models.readings import readings
 from fairc.models.rows import as_input, why_refused
-from fairc.models.structure import readings, steps
+from fairc.models.structure import steps
 from fairc.models.writer import Translation, Writer
 
 __all__ = ["Model", "Translation"]
@@ -29,10 +30,16 @@ class Model:
     """A supported, fitted estimator and its favourable class. Errors name it as `source`."""
 
     def __init__(
-        self, estimator: Any, favourable: object = None, source: str = "the model"
+        self,
+        estimator: Any,
+        favourable: object = None,
+        source: str = "the model",
+        cutoff: float | None = None,
     ) -> None:
         self.estimator = estimator
         self.source = source
+        self.cutoff = cutoff
+        self.unsupported: str | None = None
         with self._reporting(blamed=Exception):
             estimators.require_supported(estimator)
             parts = steps(estimator)
@@ -119,7 +126,7 @@ class Model:
             with warnings.catch_warnings(action="ignore"):
                 yield
         except FaircError as error:
-            raise FaircError(f"{self.source}: {error}") from error.__cause__
+            raise type(error)(f"{self.source}: {error}") from error.__cause__
         except Exception as error:
             lacking = isinstance(error, AttributeError) and isinstance(error.obj, BaseEstimator)
             if not (lacking or isinstance(error, blamed) or self._other_version()):

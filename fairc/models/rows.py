@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from fairc.models.encoders import missing_marker, refuses_unseen
-from fairc.models.structure import Reading
+from fairc.models.readings import Reading
 
 
 def as_input(

@@ -46,6 +46,7 @@ class Writer:
         self.epsilon = float(np.finfo(np.float64).eps)
         self.boundaries: list[Boundary] = []
         self._taken = set(reserved)
+        self._kept: set[str] = set()
         self._shared: dict[str, str] = {}
         self._definitions: list[tuple[Assign, frozenset[str]]] = []
 
@@ -79,9 +80,13 @@ class Writer:
         terms = nonzero_terms(weights, inputs)
         return self.define(suggestion, weighted_sum(terms, bias), (term for _, term in terms))
 
+    def keep(self, reads: Iterable[Expression]) -> None:
+        """Write the definitions of these variables, which the decision's own block reads."""
+        self._kept.update(read.name for read in reads if isinstance(read, Variable))
+
     def translation(self, block: Block) -> Translation:
         """The block, after the definitions that the scores depend on."""
-        live = {boundary.score for boundary in self.boundaries}
+        live = self._kept | {boundary.score for boundary in self.boundaries}
         kept = []
         for assignment, reads in reversed(self._definitions):
             if assignment.name in live:

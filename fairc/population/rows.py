@@ -63,10 +63,16 @@ class Attribute:
 class Rows:
     """A table whose columns are coded when first asked for, so an unused one can hold anything."""
 
-    def __init__(self, table: Table, categories: Collection[str | int] = ()) -> None:
+    def __init__(
+        self,
+        table: Table,
+        categories: Collection[str | int] = (),
+        weights: np.ndarray | None = None,
+    ) -> None:
         """`categories` names numeric columns whose values are codes, with nothing between them."""
         self.source = table.source
         self.size = len(table.frame)
+        self.weights = weights
         self.names = _name_variables(column_names(table))
         self.variables = {name: variable for variable, name in self.names.items()}
         self._frame = table.frame
