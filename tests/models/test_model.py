@@ -14,8 +14,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairc.errors import FaircError
 from fairc.ir.header import Column
-from fairc.models.estimators import CLASSIFIERS, TRANSFORMERS
+from fairc.models.estimators import CLASSIFIERS
 from fairc.models.model import Model
+from fairc.models.transformers import TRANSFORMERS
 
 TWO = pd.DataFrame({"x": [0.0, 1.0]})
 
