@@ -32,14 +32,14 @@ _HOMES = {
     "assert_fair": "fairc.gate",
     "compile": "fairc.compiler",
     "load": "fairc.program",
-    "verify": "fairc.verify.verifier",
+    "verify": "fairc.verifier",
 }
 
 if TYPE_CHECKING:
     from fairc.compiler import compile
     from fairc.gate import NotFairError, assert_fair
     from fairc.program import Program, load
-    from fairc.verify.verifier import verify
+    from fairc.verifier import verify
 else:
     # Python binds a package to its parent once, at its first import. That happened above, so
     # from here on the name is free for the function.

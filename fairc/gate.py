@@ -6,7 +6,6 @@ import warnings
 from typing import Any
 
 import fairc
-from fairc.errors import FaircError
 from fairc.report.escaping import printable
 from fairc.report.verification import describe_result
 from fairc.verify.result import VerifyResult
@@ -29,47 +28,14 @@ class NotFairError(AssertionError):
         return type(self), (self.result,)
 
 
-def assert_fair(
-    model: Any,
-    data: Any = None,
-    *,
-    epsilon: float = 0.1,
-    timeout: float = 60,
-    width: float | None = None,
-    engine: str = "auto",
-    require_proof: bool = False,
-    jobs: int | None = None,
-    seed: int = 0,
-    **compile_options: Any,
-) -> VerifyResult:
-    """Compile and verify `model`, and raise `NotFairError` unless the verdict is `fair`.
+def assert_fair(model: Any, data: Any = None, **options: Any) -> VerifyResult:
+    """Call `verify` with these arguments, and raise `NotFairError` unless the verdict is `fair`.
 
-    `sensitive` and the other keywords of `fairc.compile` are passed on to it. Without `data`,
-    `model` is a `Program` or the path of a `.fr` file. The warnings of a `fair` result are issued
-    as Python warnings, since nobody reads the result of a test that passes.
+    The warnings of a `fair` result are issued as Python warnings, since nobody reads the result
+    of a test that passes.
     """
     __tracebackhide__ = True
-    if data is not None:
-        if "sensitive" not in compile_options:
-            raise FaircError("assert_fair needs the groups to compare, such as sensitive='sex'")
-        program = fairc.compile(model, data, seed=seed, **compile_options)
-    elif compile_options or hasattr(model, "fit"):
-        raise FaircError(
-            "assert_fair takes a model with its data and sensitive=..., "
-            "or a compiled program with none of the keywords of fairc.compile"
-        )
-    else:
-        program = model
-    result = fairc.verify(
-        program,
-        epsilon,
-        timeout=timeout,
-        width=width,
-        engine=engine,
-        require_proof=require_proof,
-        jobs=jobs,
-        seed=seed,
-    )
+    result = fairc.verify(model, data, **options)
     if result.verdict != "fair":
         raise NotFairError(result)
     for warning in result.warnings:

@@ -16,7 +16,7 @@ SUMMARY = "turn a model and its data into a .fr program"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a pickle, joblib or skops file")
+    parser.add_argument("model", metavar="MODEL", help="a model file, such as a pickle")
     parser.add_argument(
         "-o", "--output", metavar="OUT.fr", help="where the program goes (default: standard output)"
     )
@@ -28,7 +28,9 @@ def run(arguments: argparse.Namespace) -> Status:
     output = arguments.output
     if output is not None:
         _check_output(output, {"model": arguments.model, "data": arguments.data})
-    program = compile_model(arguments.model, arguments)
+    with working(f"Compiling {arguments.model}"):
+        keywords = options.given(arguments, [*options.COMPILE_FLAGS, "seed"])
+        program = fairc.compile(arguments.model, **keywords)
     if output is not None:
         program.save(output)
     streams.warn(program.header.warnings)
@@ -40,11 +42,6 @@ def run(arguments: argparse.Namespace) -> Status:
     else:
         streams.write(describe_program(program.header, output) + "\n")
     return Status.PASSED
-
-
-def compile_model(model: str, arguments: argparse.Namespace) -> fairc.Program:
-    with working(f"Compiling {model}"):
-        return fairc.compile(model, **options.given(arguments, [*options.COMPILE_FLAGS, "seed"]))
 
 
 def _check_output(output: str, inputs: dict[str, str]) -> None:

@@ -11,7 +11,6 @@ from pathlib import PurePath
 
 import fairc
 from fairc.cli import fairsquare_flags, options, streams
-from fairc.cli.compile_command import compile_model
 from fairc.cli.live import working
 from fairc.cli.status import Status
 from fairc.errors import FaircError
@@ -20,7 +19,17 @@ from fairc.report.verification import describe_result
 SUMMARY = "prove or refute that a program or a model is fair"
 
 _KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "jobs", "seed")
-_MODEL_SUFFIXES = {".pkl", ".pickle", ".joblib", ".skops"}
+_MODEL_SUFFIXES = {
+    ".pkl",
+    ".pickle",
+    ".joblib",
+    ".skops",
+    ".json",
+    ".ubj",
+    ".h5",
+    ".keras",
+    ".onnx",
+}
 _STATUSES = {
     "fair": Status.PASSED,
     "unfair": Status.FAILED,
@@ -73,9 +82,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Status:
     path = _path(arguments)
     fairsquare_flags.note_ignored(arguments)
-    program = compile_model(path, arguments) if _is_model(path, arguments) else path
+    keywords = [*_KEYWORDS, *(options.COMPILE_FLAGS if _is_model(path, arguments) else ())]
     with working(f"Verifying {path}") as progress:
-        result = fairc.verify(program, progress=progress, **options.given(arguments, _KEYWORDS))
+        result = fairc.verify(path, progress=progress, **options.given(arguments, keywords))
     streams.warn(result.warnings)
     if arguments.json:
         streams.write_json(result.to_dict())

@@ -12,6 +12,7 @@ from fairc.errors import FaircError, InternalError
 from fairc.ir.collector import paused_collector
 from fairc.program import Program
 from fairc.verify import clock, sampling
+from fairc.verify.black_box import BlackBox, sample_box
 from fairc.verify.bounds import bounds, is_sharp
 from fairc.verify.conclusion import Conclusion
 from fairc.verify.contract import Effort, Engine, Floats, Rates, Unsupported
@@ -49,7 +50,9 @@ class Options:
 
 
 class Attempt:
-    def __init__(self, program: Program, options: Options) -> None:
+    def __init__(self, subject: Program | BlackBox, options: Options) -> None:
+        self._box = subject if isinstance(subject, BlackBox) else None
+        program = subject.program if isinstance(subject, BlackBox) else subject
         self._program, self._options = program, options
         self._started = time.monotonic()
         self._deadline = clock.now() + options.timeout
@@ -68,8 +71,9 @@ class Attempt:
     def run(self) -> VerifyResult:
         self._conclusion.check_groups(self._rates)
         try:
-            # Z3's objects hold memory of its own, which only collection frees.
-            with nullcontext() if self._options.engine == "z3" else paused_collector():
+            # Z3's objects hold memory that only collection frees, and so may a user's model.
+            collecting = self._options.engine == "z3" or self._box
+            with nullcontext() if collecting else paused_collector():
                 self._run_engines()
                 self._form = None
             if note := self._shortfall():
@@ -83,6 +87,8 @@ class Attempt:
     def _run_engines(self) -> None:
         options = self._options
         may_sample = options.engine in ("auto", "sample") and not options.require_proof
+        if self._box:
+            return self._sample_box(self._box, may_sample)
         try:
             self._form = normalise(self._program.code, self._groups, self._is_overdue)
             self._rates = self._form.nothing_known()
@@ -104,6 +110,15 @@ class Attempt:
             if options.engine == "auto":
                 self._notes.append(f"The answer is statistical, because {reason}.")
             self._sample()
+
+    def _sample_box(self, box: BlackBox, may_sample: bool) -> None:
+        if not may_sample:
+            raise FaircError(
+                f"{self._program.source}: nothing can be proved, because {box.reason}. For a "
+                "statistical answer, choose the auto engine and don't require a proof."
+            )
+        self._notes.append(f"The answer is statistical, because {box.reason}.")
+        self._sample()
 
     def _prove(self, form: NormalForm, may_sample: bool) -> None:
         options = self._options
@@ -134,6 +149,8 @@ class Attempt:
         # However late it is, one moment of sampling says more than none.
         deadline = max(self._deadline, clock.now() + min(self._options.timeout, 1) / 2)
         effort = self._effort(lambda: clock.now() >= deadline)
+        if self._box:
+            return self._follow(sample_box(self._box, self._groups, effort))
         if self._form:
             with suppress(Unsupported):
                 return self._follow(sampling.sample(self._form, effort))

@@ -10,7 +10,7 @@ import numpy as np
 from fairc.ir import interpreter
 from fairc.ir.nodes import Code
 from fairc.verify.confidence import lowest_rate
-from fairc.verify.contract import Effort, Floats, Integers, Rates
+from fairc.verify.contract import Effort, Flags, Floats, Integers, Rates
 from fairc.verify.groups import Groups
 from fairc.verify.normal_form import NormalForm
 
@@ -58,13 +58,19 @@ def sample_code(code: Code, groups: Groups, effort: Effort) -> Iterator[Rates]:
     def count(round_number: int) -> Integers:
         random = np.random.default_rng([effort.seed, round_number])
         run = interpreter.run(code, 4096 << min(round_number, 4), random)
-        counted = run.qualified & run.assumed
-        members = [run.sensitive, ~run.sensitive]
-        if not groups.one_sided:
-            members = [run.groups.get(name, counted & False) for name in groups.names]
-        return np.array([np.bincount(run.target[counted & held], minlength=3) for held in members])
+        return np.array(
+            [np.bincount(run.target[held], minlength=3) for held in members_of(run, groups)]
+        )
 
     return sequence(count, len(groups.names), effort)
+
+
+def members_of(run: interpreter.Run, groups: Groups) -> list[Flags]:
+    """For each group, which draws count towards its rate."""
+    counted = run.qualified & run.assumed
+    if groups.one_sided:
+        return [counted & run.sensitive, counted & ~run.sensitive]
+    return [counted & run.groups.get(name, False) for name in groups.names]
 
 
 def sequence(count: Counter, groups: int, effort: Effort) -> Iterator[Rates]:

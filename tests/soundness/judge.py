@@ -13,6 +13,7 @@ from itertools import islice
 import numpy as np
 
 import fairc
+from fairc.verifier import ENGINES
 from fairc.verify.contract import Effort, Rates, Unsupported
 from fairc.verify.convolution import convolution
 from fairc.verify.ensembles import ensembles
@@ -20,7 +21,6 @@ from fairc.verify.exact import exact
 from fairc.verify.groups import groups_of
 from fairc.verify.networks import networks
 from fairc.verify.normal_form import normalise
-from fairc.verify.verifier import ENGINES
 
 SHARP = 1e-6
 """A rate this narrow has no more than rounding left undecided."""

@@ -7,19 +7,22 @@ from collections.abc import Callable
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from fairc.compiler import compile_or_box
 from fairc.errors import FaircError
 from fairc.program import Program, load
 
 if TYPE_CHECKING:
+    from fairc.verify.black_box import BlackBox
     from fairc.verify.result import VerifyResult
 
 ENGINES = ("auto", "exact", "bounds", "z3", "sample")
 
 
 def verify(
-    program: Program | str | os.PathLike[str],
-    epsilon: float = 0.1,
+    program: Any,
+    data: Any = None,
     *,
+    epsilon: float = 0.1,
     timeout: float = 60,
     width: float | None = None,
     engine: str = "auto",
@@ -27,14 +30,21 @@ def verify(
     seed: int = 0,
     jobs: int | None = None,
     progress: Callable[[VerifyResult], object] | None = None,
+    **compile_options: Any,
 ) -> VerifyResult:
     """Bounds how much less often one group gets the favourable outcome.
+
+    `program` is a `Program` or the path of a `.fr` file. With `data`, `sensitive` and any other
+    keywords of `compile`, it is a model instead, which is sampled if it doesn't compile. A number
+    in place of `data` is `epsilon`.
 
     The verdict is `fair` when the ratio is at least `1 - epsilon`. Work stops at a verdict or,
     given `width`, once the ratio's bounds are also that narrow. After `timeout` seconds, or at
     Ctrl-C, the result holds the bounds so far. `progress` is called with interim results.
     `jobs` threads share the work, one a core by default, and their number changes no result.
     """
+    if isinstance(data, float | int):
+        data, epsilon = None, data
     _check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
     _check_number("timeout", timeout, lambda value: value > 0, "of seconds above 0")
     if width is not None:
@@ -47,13 +57,8 @@ def verify(
         raise FaircError(f"There is no engine {engine!r}. Choose one of {', '.join(ENGINES)}.")
     if require_proof and engine == "sample":
         raise FaircError("The sample engine proves nothing. Choose another to require a proof.")
-    if isinstance(program, str | os.PathLike):
-        program = load(program)
-    if not isinstance(program, Program):
-        raise FaircError(
-            f"verify takes a program or the path of a .fr file, not a {type(program).__name__}. "
-            "Make one from a model with fairc.compile(model, data, sensitive=...)."
-        )
+    subject = _subject(program, data, seed, compile_options)
+
     from fairc.verify.attempt import Attempt, Options
 
     options = Options(
@@ -66,7 +71,23 @@ def verify(
         jobs=_cores() if jobs is None else int(jobs),
         progress=progress,
     )
-    return Attempt(program, options).run()
+    return Attempt(subject, options).run()
+
+
+def _subject(program: Any, data: Any, seed: int, options: dict[str, Any]) -> Program | BlackBox:
+    if data is not None and not isinstance(program, Program):
+        if "sensitive" not in options:
+            raise FaircError("A model needs the groups to compare, such as sensitive='sex'.")
+        return compile_or_box(program, data, seed=seed, **options)
+    if data is None and not options:
+        if isinstance(program, str | os.PathLike):
+            return load(program)
+        if isinstance(program, Program):
+            return program
+    raise FaircError(
+        "Give a model with its data and sensitive=..., or a program or the path of a .fr file "
+        "with none of the keywords of fairc.compile."
+    )
 
 
 def _check_number(name: str, value: Any, is_valid: Callable[[Any], bool], wanted: str) -> None:
