@@ -6,13 +6,13 @@ import builtins
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
+import pandas as pd
 import sklearn
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array
 
+from fairc.inputs import estimator_parts as parts
 from fairc.inputs import reconstructors as make
 from fairc.inputs.reconstructors import Refused as Refused
 
@@ -42,6 +42,7 @@ _TOKENS = {
         *map(
             Token,
             [
+                *parts.TOKENS,
                 "numpy.ndarray",
                 "numpy.random._mt19937.MT19937",
                 "numpy.random._pcg64.PCG64",
@@ -57,9 +58,6 @@ _TOKENS = {
     )
 }
 
-# Those of unsupported models are here so that the error can say what is wrong with the model.
-LOSSES = ("CyExponentialLoss", "CyHalfBinomialLoss", "CyHalfMultinomialLoss", "CyHalfSquaredError")
-
 _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "_codecs.encode": make.latin1,
     "builtins.bytearray": make.byte_string,
@@ -68,6 +66,7 @@ _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "builtins.range": range,
     "builtins.set": make.members,
     "builtins.slice": slice,
+    "collections.OrderedDict": dict,
     "functools.partial": make.input_check,
     "numpy._core.multiarray._reconstruct": make.array,
     "numpy._core.multiarray.scalar": make.scalar,
@@ -88,14 +87,12 @@ _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "pyarrow.lib.py_buffer": make.byte_string,
     "pyarrow.lib.type_for_alias": lambda alias: alias,
     "sklearn.tree._tree.Tree": make.tree,
-    **{f"sklearn._loss._loss.{name}": partial(make.loss, name) for name in LOSSES},
-    "sklearn._loss._loss.__pyx_unpickle_CyHalfMultinomialLoss": partial(
-        make.loss, "CyHalfMultinomialLoss"
-    ),
+    **parts.RECONSTRUCTORS,
 }
 
 _NUMPY_VALUES = (
-    *("bool", "bool_", "str_", "object_", "number", "integer", "floating", "log1p", "expm1"),
+    *("bool", "bool_", "str_", "object_", "number", "integer", "floating"),
+    *("log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "square", "absolute", "tanh"),
     *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
     *(f"float{bits}" for bits in (16, 32, 64)),
 )
@@ -104,7 +101,7 @@ _NUMPY_VALUES = (
 VALUES: dict[str, object] = {
     **{f"builtins.{n}": getattr(builtins, n) for n in ("bool", "float", "int", "object", "str")},
     **{f"numpy.{name}": getattr(np, name) for name in _NUMPY_VALUES},
-    "sklearn.utils.validation.check_array": check_array,
+    "pandas.NA": pd.NA,
 }
 
 SPARSE_CLASSES = frozenset(
@@ -114,23 +111,12 @@ SPARSE_CLASSES = frozenset(
 )
 
 # Besides scikit-learn's estimators, the classes whose instances are just their attributes.
-_PLAIN_CLASSES = SPARSE_CLASSES | {
-    "sklearn._loss.link.HalfLogitLink",
-    "sklearn._loss.link.IdentityLink",
-    "sklearn._loss.link.Interval",
-    "sklearn._loss.link.LogitLink",
-    "sklearn._loss.link.MultinomialLogit",
-    "sklearn._loss.loss.ExponentialLoss",
-    "sklearn._loss.loss.HalfBinomialLoss",
-    "sklearn._loss.loss.HalfMultinomialLoss",
-    "sklearn._loss.loss.HalfSquaredError",
-    "sklearn.compose._column_transformer._RemainderColsList",
-    "sklearn.compose._column_transformer.make_column_selector",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-    "sklearn.utils._metadata_requests.MetadataRequest",
-    "sklearn.utils._metadata_requests.MethodMetadataRequest",
+_PLAIN_CLASSES = SPARSE_CLASSES | parts.PLAIN_CLASSES
+
+# The packages of each library in which any estimator class is allowed.
+_ESTIMATOR_PACKAGES = {
+    "sklearn": set(sklearn.__all__) - {"experimental", "externals"},
+    "imblearn": {"combine", "ensemble", "over_sampling", "pipeline", "under_sampling"},
 }
 
 # The names that older protocols and releases use.
@@ -141,20 +127,23 @@ _RENAMED = {
     "__builtin__.": "builtins.",
     "_loss.": "sklearn._loss._loss.",
     "copy_reg.": "copyreg.",
+    "pandas._libs.missing.NA": "pandas.NA",
     "numpy.core.": "numpy._core.",
     "numpy._core._multiarray_umath.": "numpy.",
 }
 
 
 def resolve(module: str, name: str) -> object:
-    """What a pickle gets for a name. Only `plain_class` imports anything."""
+    """What a pickle gets for a name. Only listed names are ever imported."""
     path = f"{module}.{name}"
     for old, new in _RENAMED.items():
         if path.startswith(old):
             path = new + path.removeprefix(old)
     if path in _RECONSTRUCTORS:
         return Reconstructor(_RECONSTRUCTORS[path])
-    return _TOKENS.get(path) or VALUES.get(path) or plain_class(module, name)
+    if path in parts.FUNCTIONS:
+        return parts.imported(path)
+    return VALUES[path] if path in VALUES else _TOKENS.get(path) or plain_class(module, name)
 
 
 def plain_class(module: str, name: str) -> type:
@@ -165,15 +154,8 @@ def plain_class(module: str, name: str) -> type:
     path = f"{module}.{name}"
     listed = path in _PLAIN_CLASSES
     package, _, rest = module.partition(".")
-    in_scikit_learn = (
-        package == "sklearn"
-        and rest.partition(".")[0] in sklearn.__all__
-        and not rest.startswith(("experimental", "externals"))
-        and "test" not in rest
-    )
-    if not (listed or in_scikit_learn) or not all(
-        map(str.isidentifier, [*module.split("."), name])
-    ):
+    packaged = rest.partition(".")[0] in _ESTIMATOR_PACKAGES.get(package, ()) and "test" not in rest
+    if not (listed or packaged) or not all(map(str.isidentifier, [*module.split("."), name])):
         raise Refused(f"names {path}")
     found = vars(importlib.import_module(module)).get(name)
     if found is None:

@@ -9,17 +9,23 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 from sklearn.ensemble._forest import BaseForest
+from sklearn.ensemble._gb import BaseGradientBoosting
 from sklearn.ensemble._hist_gradient_boosting.binning import _BinMapper
+from sklearn.ensemble._hist_gradient_boosting.gradient_boosting import BaseHistGradientBoosting
 from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
+from sklearn.neighbors._base import NeighborsBase
 from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
+from sklearn.svm._base import BaseLibSVM
 from sklearn.tree import BaseDecisionTree
 from sklearn.tree._tree import Tree
 from sklearn.utils.validation import check_array
 
 from fairc.inputs.allowlist import Refused
 from fairc.inputs.reconstructors import Pending, require
+
+_LIBRARIES = ("sklearn.", "scipy.sparse.", "imblearn.", "xgboost.", "lightgbm.")
+_RESPONSES = ("auto", "decision_function", "drop", "predict", "predict_log_proba", "predict_proba")
 
 
 def check_integrity(model: object) -> None:
@@ -43,7 +49,7 @@ def check_integrity(model: object) -> None:
             if item.func is not check_array or item.args or vars(item):
                 raise Refused("names functools.partial")
             pending += item.keywords.values()
-        elif type(item).__module__.startswith(("sklearn.", "scipy.")) and hasattr(item, "__dict__"):
+        elif type(item).__module__.startswith(_LIBRARIES) and hasattr(item, "__dict__"):
             _check_attributes(item)
             pending += vars(item).values()
 
@@ -53,6 +59,17 @@ def _check_attributes(item: Any) -> None:
     for name in attributes:
         if name.startswith("__") or inspect.isroutine(inspect.getattr_static(type(item), name, 0)):
             raise Refused(f"replaces the method {type(item).__name__}.{name}")
+    for name in ("response_method", "_response_method", "stack_method", "stack_method_"):
+        # These name a method that the estimator will look up and call.
+        named = attributes.get(name) or ()
+        if not all(m in _RESPONSES for m in ([named] if isinstance(named, str) else named)):
+            raise Refused(f"names the method {named}")
+    if attributes.get("input") == "filename":
+        raise Refused("reads the files that the data names")
+    if isinstance(item, BaseLibSVM) and "support_" in attributes:
+        _check_support_vectors(item)
+    if isinstance(item, NeighborsBase) and "_y" in attributes and "classes_" in attributes:
+        _check_neighbours(item)
     if issparse(item):
         item.check_format(full_check=True)
     if isinstance(tree := attributes.get("tree_"), Tree):
@@ -60,9 +77,9 @@ def _check_attributes(item: Any) -> None:
         require(attributes.get("n_features_in_") == tree.n_features, "tree")
     if attributes.get("_preprocessor") is not None:
         _check_preprocessor(item)
-    if isinstance(item, BaseForest | GradientBoostingClassifier) and "estimators_" in attributes:
+    if isinstance(item, BaseForest | BaseGradientBoosting) and "estimators_" in attributes:
         _check_members(item)
-    if isinstance(item, HistGradientBoostingClassifier) and "_predictors" in attributes:
+    if isinstance(item, BaseHistGradientBoosting) and "_predictors" in attributes:
         _check_predictors(item)
 
 
@@ -82,11 +99,32 @@ def _check_walks(
     require(np.all((feature[nodes] >= 0) & (feature[nodes] < width)), "tree")
 
 
+def _check_support_vectors(model: Any) -> None:
+    count, width = model.support_vectors_.shape
+    classes = len(model._n_support)
+    pairs = classes * (classes - 1) // 2
+    require(model.kernel != "precomputed" and width == model.n_features_in_, "support vectors")
+    require(model._dual_coef_.shape == (classes - 1, count), "support vectors")
+    require(model.support_.shape == (count,) and model._intercept_.shape == (pairs,), "intercepts")
+    require(np.all(model._n_support >= 0) and model.n_support_.sum() == count, "support vectors")
+    require(model._probA.shape == model._probB.shape and model._probA.size in (0, pairs), "SVM")
+    require(len(getattr(model, "classes_", (0, 1))) == classes, "support vectors")
+
+
+def _check_neighbours(model: Any) -> None:
+    labels = model._y
+    require(len(labels) == model._fit_X.shape[0] == model.n_samples_fit_, "neighbours")
+    require(labels.ndim > 1 or np.all((labels >= 0) & (labels < len(model.classes_))), "neighbours")
+
+
 def _check_members(ensemble: Any) -> None:
     """The trees get the ensemble's rows unchecked, and boosting has a column for each score."""
     trees = ensemble.estimators_
-    if isinstance(ensemble, GradientBoostingClassifier):
-        require(trees.shape[1] == 1 or len(ensemble.classes_) > 2, "ensemble")
+    if isinstance(ensemble, BaseGradientBoosting):
+        require(
+            trees.shape[1] == 1 or len(getattr(ensemble, "classes_", ())) == trees.shape[1],
+            "ensemble",
+        )
         trees = trees.ravel()
     for tree in trees:
         require(isinstance(tree, BaseDecisionTree), "ensemble")

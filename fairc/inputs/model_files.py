@@ -9,10 +9,12 @@ import io
 import lzma
 import os
 import re
+import sys
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,7 @@ from fairc.inputs.skops_files import read_skops
 MAX_BYTES = 2**31
 
 _SAVE_AGAIN = "save the model again with pickle, joblib or skops"
+_DISTRIBUTIONS = {"imblearn": "imbalanced-learn", "lightgbm": "lightgbm", "xgboost": "xgboost"}
 _ZIP = b"PK\x03\x04"
 _PICKLE = (b"\x80", b"ccopy_reg\n")
 # The version is the last attribute of an estimator, so a load can fail before it gets there.
@@ -41,9 +44,23 @@ def read_model(path: str | os.PathLike[str], *, trust: bool = False) -> object:
     With `trust`, the file may name anything, and so run any code.
     """
     try:
-        return _load(_decompressed(_contents(Path(path))), trust)
+        data = _decompressed(_contents(Path(path)))
+        with _importing_from(Path(path).parent, Path()) if trust else nullcontext():
+            return _load(data, trust)
     except FaircError as error:
         raise FaircError(f"{os.fspath(path)}: {error}") from error.__cause__
+
+
+@contextmanager
+def _importing_from(*folders: Path) -> Iterator[None]:
+    """A user's own class is usually defined beside its pickle, or where the command runs."""
+    added = [str(folder.resolve()) for folder in folders]
+    sys.path.extend(added)
+    try:
+        yield
+    finally:
+        for folder in added:
+            del sys.path[-1 - sys.path[::-1].index(folder)]
 
 
 def _contents(path: Path) -> bytes:
@@ -167,6 +184,9 @@ def _explained(error: Exception, data: bytes, version: str | None, trust: bool) 
             f"the file {cause}, which is outside the allowlist and could run any code; "
             "if you trust whoever made it, pass --trust"
         )
+    if isinstance(error, ModuleNotFoundError) and error.name in _DISTRIBUTIONS:
+        library = _DISTRIBUTIONS[error.name]
+        return FaircError(f"the model needs {library}; run pip install {library}")
     if not recognised:
         return FaircError(f"this is not a pickle, joblib or skops file; {_SAVE_AGAIN}")
     # Every pickle ends in a full stop, and Python's own reader fails in many ways without it.
@@ -181,7 +201,7 @@ def _explained(error: Exception, data: bytes, version: str | None, trust: bool) 
     if trust and isinstance(error, ImportError | AttributeError):
         return FaircError(
             f"the file needs code that can't be imported ({cause}); install it, or load the "
-            "model yourself and pass it to fairc.compile"
+            "model yourself and pass it to fairc in Python"
         )
     return FaircError(f"the file is damaged ({cause}); {_SAVE_AGAIN}")
 

@@ -77,7 +77,7 @@ class _Unpickler(pickle._Unpickler):
 
     def find_class(self, module: str, name: str) -> object:
         found = allowlist.resolve(module, name)
-        if isinstance(found, type) and found not in allowlist.VALUES.values():
+        if isinstance(found, type) and all(found is not v for v in allowlist.VALUES.values()):
             self._classes.add(found)
         return found
 
@@ -107,9 +107,9 @@ class _Unpickler(pickle._Unpickler):
         raise Refused(f"calls {_name(self.stack[-3])}")
 
     def _new(self, kind: object, arguments: object) -> object:
+        if type(arguments) is tuple and isinstance(kind, Reconstructor):
+            return kind.build(*arguments)
         if type(arguments) is tuple and not arguments:
-            if isinstance(kind, Reconstructor):
-                return kind.build()
             if kind is allowlist.JOBLIB_ARRAY and not self._nested:
                 return Pending(self._joblib_array)
             if isinstance(kind, type) and kind in self._classes:

@@ -17,7 +17,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn._loss import _loss as compiled_losses
 from sklearn.tree._tree import Tree
 from sklearn.utils.validation import check_array
 
@@ -145,11 +144,6 @@ def input_check(function: Any) -> Pending:
         return partial(check_array, **keywords)
 
     return Pending(finish)
-
-
-def loss(name: str, *_class_and_checksum: object) -> object:
-    """The compiled half of a boosting loss, which has no state."""
-    return getattr(compiled_losses, name)()
 
 
 def discarded(*_arguments: object) -> Pending:

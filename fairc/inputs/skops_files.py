@@ -9,18 +9,23 @@ from typing import Any
 
 from fairc.inputs import allowlist
 from fairc.inputs.allowlist import Refused
-from fairc.inputs.reconstructors import loss
+from fairc.inputs.estimator_parts import FUNCTIONS, LOSSES
+
+_UFUNCS = [name.replace("numpy.", "numpy._core._multiarray_umath.") for name in allowlist.VALUES]
 
 # Each of skops's loaders does something else with a name, and some call it, so names are
 # allowed loader by loader.
 _NAMES: dict[str, frozenset[str]] = {
     "BytesNode": frozenset({"builtins.bytes"}),
     "ConstructorFromReduceNode": frozenset({"builtins.range"}),
-    "DictNode": frozenset({"builtins.dict"}),
-    "FunctionNode": frozenset({*allowlist.VALUES}),
+    "DictNode": frozenset(
+        {"builtins.dict", "collections.OrderedDict", "sklearn.utils._bunch.Bunch"}
+    ),
+    "FunctionNode": FUNCTIONS | {*allowlist.VALUES, *_UFUNCS},
     "JsonNode": frozenset({"builtins.str"}),
     "ListNode": frozenset({"builtins.list"}),
-    "LossNode": frozenset(f"{type(loss(name)).__module__}.{name}" for name in allowlist.LOSSES),
+    "LossNode": LOSSES | {path.removeprefix("sklearn._loss.") for path in LOSSES},
+    "MaskedArrayNode": frozenset({"numpy.ma.MaskedArray", "numpy.ma.core.MaskedArray"}),
     "NdArrayNode": frozenset({"numpy.ndarray", *allowlist.VALUES}),
     "DTypeNode": frozenset({"numpy.dtype"}),
     "PartialNode": frozenset({"functools.partial"}),
@@ -43,7 +48,7 @@ def read_skops(archive: zipfile.ZipFile, data: bytes, trust: bool) -> object:
     names = set()
     for node in _nodes(json.loads(archive.read("schema.json"))):
         loader, module, name = node["__loader__"], node.get("__module__"), node.get("__class__")
-        if loader == "ObjectNode":
+        if loader == "ObjectNode" or (loader == "TypeNode" and str(module).startswith("sklearn.")):
             allowlist.plain_class(str(module), str(name))
         elif f"{module}.{name}" not in _NAMES.get(loader, ()):
             raise Refused(f"names {module}.{name}")
