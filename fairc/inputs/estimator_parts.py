@@ -12,6 +12,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from fairc.inputs.reconstructors import Pending, Refused, array, discarded, require
 
@@ -205,5 +206,5 @@ RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "sklearn.metrics._dist_metrics.newObj": _distance,
     "sklearn.neighbors._ball_tree.newObj": partial(_neighbour_index, "sklearn.neighbors.BallTree"),
     "sklearn.neighbors._kd_tree.newObj": partial(_neighbour_index, "sklearn.neighbors.KDTree"),
-    "sklearn.utils._bunch.Bunch": dict,
+    "sklearn.utils._bunch.Bunch": lambda: Bunch(),
 }

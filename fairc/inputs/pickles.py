@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from fairc.inputs import allowlist
 from fairc.inputs.allowlist import Reconstructor, Refused
@@ -54,7 +55,7 @@ def _filling(opcode: bytes, container: type, items: int | None) -> Callable[[Any
 
     def load(unpickler: Any) -> None:
         target = unpickler.metastack[-1][-1] if items is None else unpickler.stack[-1 - items]
-        if type(target) is not container:
+        if (dict if type(target) is Bunch else type(target)) is not container:
             raise Refused(f"adds items to a {type(target).__name__}")
         original(unpickler)
 
@@ -129,7 +130,8 @@ class _Unpickler(pickle._Unpickler):
                 type(target).__setstate__(target, state)
             else:
                 vars(target).update(state)
-        else:
+        elif type(target) is not Bunch:
+            # A Bunch is its items, and ignores any state.
             raise Refused(f"changes {_name(target)}")
 
     def _byte_array(self) -> None:

@@ -155,7 +155,7 @@ def test_a_file_s_code_runs_only_with_trust(read, tmp_path, writer, in_array):
     "name",
     [
         "builtins eval",
-        "builtins getattr",
+        "builtins setattr",
         "numpy load",
         "pandas read_pickle",
         "sklearn.base clone",
