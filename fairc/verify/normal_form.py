@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,7 +24,7 @@ from fairc.verify.linear import Flattener
 from fairc.verify.lowering import Lowering, group_key, mark_key
 from fairc.verify.pieces import Pieces
 from fairc.verify.rational import settle
-from fairc.verify.regions import Region
+from fairc.verify.regions import ABOVE, EVERYTHING, Region
 
 _MOST_CELLS = 2_000
 """A group with more boxes than this stays a condition in the graph."""
@@ -229,6 +230,8 @@ def _restrict(law: Pieces, owners: Integers, kept: list[Region | None]) -> Piece
     """A new law for each of the owners, cut to its region where it has one."""
     if not any(kept):
         return law.of(owners)
+    if (law.shape == pieces.ATOM).all():
+        return _restrict_atoms(law, owners, kept)
     takers: dict[Region | None, list[int]] = {}
     for index, region in enumerate(kept):
         takers.setdefault(region, []).append(index)
@@ -239,6 +242,21 @@ def _restrict(law: Pieces, owners: Integers, kept: list[Region | None]) -> Piece
         many.append(taken._replace(owner=np.array(indices)[taken.owner]))
     joined = pieces.concatenate(many)
     return joined.take(np.argsort(joined.owner, kind="stable"))
+
+
+def _restrict_atoms(law: Pieces, owners: Integers, kept: list[Region | None]) -> Pieces:
+    """All regions in one pass, since the draw that picks a part has a region for each."""
+    taken = law.of(owners)
+    number: dict[Region, int] = {}
+    rows = [number.setdefault(EVERYTHING if r is None else r, len(number)) for r in kept]
+    values = np.unique(law.low)
+    listed = values.tolist()
+    flips = np.zeros((len(number), len(values) + 1), dtype=bool)
+    for region, row in number.items():
+        for value, side in region:
+            flips[row, (bisect_right if side == ABOVE else bisect_left)(listed, value)] ^= True
+    inside = np.logical_xor.accumulate(flips, axis=1)
+    return taken.take(inside[np.array(rows)[taken.owner], np.searchsorted(values, taken.low)])
 
 
 def is_unconditional(form: NormalForm) -> bool:
