@@ -12,6 +12,7 @@ import pandas as pd
 import sklearn
 from sklearn.base import BaseEstimator
 
+from fairc.inputs import booster_files
 from fairc.inputs import estimator_parts as parts
 from fairc.inputs import reconstructors as make
 from fairc.inputs.reconstructors import Refused as Refused
@@ -88,6 +89,7 @@ _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
     "pyarrow.lib.type_for_alias": lambda alias: alias,
     "sklearn.tree._tree.Tree": make.tree,
     **parts.RECONSTRUCTORS,
+    **booster_files.RECONSTRUCTORS,
 }
 
 _NUMPY_VALUES = (
@@ -99,7 +101,10 @@ _NUMPY_VALUES = (
 
 # Parameters such as `dtype=np.float32`. A file may hold them, but never call them.
 VALUES: dict[str, object] = {
-    **{f"builtins.{n}": getattr(builtins, n) for n in ("bool", "float", "int", "object", "str")},
+    **{
+        f"builtins.{n}": getattr(builtins, n)
+        for n in ("bool", "dict", "float", "int", "list", "object", "str")
+    },
     **{f"numpy.{name}": getattr(np, name) for name in _NUMPY_VALUES},
     "pandas.NA": pd.NA,
 }
@@ -111,7 +116,7 @@ SPARSE_CLASSES = frozenset(
 )
 
 # Besides scikit-learn's estimators, the classes whose instances are just their attributes.
-_PLAIN_CLASSES = SPARSE_CLASSES | parts.PLAIN_CLASSES
+_PLAIN_CLASSES = SPARSE_CLASSES | parts.PLAIN_CLASSES | booster_files.PLAIN_CLASSES
 
 # The packages of each library in which any estimator class is allowed.
 _ESTIMATOR_PACKAGES = {

@@ -24,7 +24,9 @@ from sklearn.base import BaseEstimator
 
 from fairc.errors import FaircError
 from fairc.inputs.allowlist import Refused
+from fairc.inputs.booster_files import read_booster
 from fairc.inputs.integrity import check_integrity
+from fairc.inputs.network_files import read_network
 from fairc.inputs.pickles import read_pickle
 from fairc.inputs.skops_files import read_skops
 
@@ -39,12 +41,14 @@ _VERSION = re.compile(rb"_sklearn_version.{1,200}?(\d\.\d+(?:\.\d+|\.dev\d|rc\d|
 
 
 def read_model(path: str | os.PathLike[str], *, trust: bool = False) -> object:
-    """The object in a pickle, joblib or skops file, whatever its extension.
+    """The model in a file of any supported format, whatever its extension.
 
     With `trust`, the file may name anything, and so run any code.
     """
     try:
         data = _decompressed(_contents(Path(path)))
+        if (native := read_booster(data) or read_network(data, Path(path))) is not None:
+            return native
         with _importing_from(Path(path).parent, Path()) if trust else nullcontext():
             return _load(data, trust)
     except FaircError as error:
@@ -188,7 +192,10 @@ def _explained(error: Exception, data: bytes, version: str | None, trust: bool) 
         library = _DISTRIBUTIONS[error.name]
         return FaircError(f"the model needs {library}; run pip install {library}")
     if not recognised:
-        return FaircError(f"this is not a pickle, joblib or skops file; {_SAVE_AGAIN}")
+        return FaircError(
+            "this is not a pickle, joblib or skops file, nor one of XGBoost, LightGBM, Keras or "
+            f"ONNX; {_SAVE_AGAIN}"
+        )
     # Every pickle ends in a full stop, and Python's own reader fails in many ways without it.
     if isinstance(error, EOFError) or (trust and data.startswith(_PICKLE) and data[-1:] != b"."):
         return _truncated()
