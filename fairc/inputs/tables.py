@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,9 +22,33 @@ class Table:
 
     frame: pd.DataFrame
     source: str
+    warnings: tuple[str, ...] = ()
+
+    def written(self, name: str | int) -> pd.Series | None:
+        """A column of a text or Excel file as it was written, or None for a typed source."""
+        return None
+
+    def line(self, row: int) -> str:
+        """Where the row at this position is, for a message."""
+        return f"row {row + 1}"
 
 
-def read_table(data: object) -> Table:
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """`expected` holds names of columns that the caller is looking for."""
+
+    expected: Sequence[str] = ()
+
+
+NO_HINTS = Hints()
+
+
+def read_table(
+    data: object,
+    *,
+    names: str | os.PathLike[str] | Sequence[str] | None = None,
+    hints: Hints = NO_HINTS,
+) -> Table:
     """Read the path of a CSV file with a header line, or take a DataFrame as it is."""
     if isinstance(data, pd.DataFrame):
         table = Table(data, "the data")
