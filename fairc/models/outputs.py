@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -51,6 +51,36 @@ class Score:
     favoured: Compare
     scale: float = 1.0
     logistic: bool = True
+
+
+Link: TypeAlias = Literal["logistic", "softmax", "probability", "margin", "value", "exp", "sigmoid"]
+"""What `scale` times each score stands for.
+
+A classifier predicts the class of the largest score, and the first of those that tie. With two
+classes it may have one score, which is the second class's.
+
+- logistic: the class's log-odds. Several classes' probabilities are then scaled to sum to 1.
+- softmax: the class's log-probability, up to a term that all classes share.
+- probability: the class's probability, so a single score is compared with 1/2.
+- margin: the class's decision function, in a model that has no probabilities.
+- value, exp, sigmoid: a regressor's prediction, or the argument of that function in it.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """Variables, which `block` or the writer assigns, and what they stand for.
+
+    The model may not tell apart scores that are within `resolution`. `tie_to_second` is for a
+    single score: whether the second class gets one that is exactly on the boundary.
+    """
+
+    block: Block
+    variables: tuple[Variable, ...]
+    link: Link
+    scale: float = 1.0
+    resolution: float = 0.0
+    tie_to_second: bool = False
 
 
 Output: TypeAlias = Leaves | Score

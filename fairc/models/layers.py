@@ -1,0 +1,75 @@
+"""Scores that dense layers compute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairc.ir.nodes import Call, Constant, Expression, Variable
+from fairc.models.features import Matrix
+from fairc.models.outputs import Link, Scores
+from fairc.models.tree_sums import score_names
+from fairc.models.writer import Writer, nonzero_terms, weighted_sum
+
+ACTIVATIONS: dict[str, Callable[[Expression], Expression]] = {
+    "identity": lambda value: value,
+    "logistic": lambda value: Call("sigmoid", (value,)),
+    "relu": lambda value: Call("max", (value, Constant(0.0))),
+    "tanh": lambda value: Call("tanh", (value,)),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """`weights` has a row for each input and a column for each unit.
+
+    `activation` is a key of `ACTIVATIONS`, or a function of a variable that holds the unit's sum.
+    """
+
+    weights: np.ndarray
+    biases: np.ndarray
+    activation: str | Callable[[Expression], Expression] = "identity"
+
+
+def dense_layers(
+    layers: Sequence[Layer],
+    matrix: Matrix,
+    link: Link,
+    writer: Writer,
+    *,
+    precision: type[np.floating] = np.float64,
+    resolution: float = 0.0,
+    tie_to_second: bool = False,
+) -> Scores:
+    """The last layer's units are the scores. A final sigmoid or softmax belongs in `link`."""
+    writer.computes_in(matrix.precision)
+    writer.computes_in(precision)
+    inputs = [feature.expression for feature in matrix.features]
+    if len(layers) > 1 or len(layers[0].biases) > 1:
+        # Every unit reads every input, so a one-hot condition is named and tested once.
+        inputs = [
+            value if isinstance(value, Variable) else writer.define(feature.name, value, ())
+            for feature, value in zip(matrix.features, inputs, strict=True)
+        ]
+    for depth, layer in enumerate(layers[:-1], 1):
+        names = [f"h{depth}_{unit + 1}" for unit in range(len(layer.biases))]
+        inputs = list(_units(layer, names, inputs, writer))
+    scores = _units(layers[-1], score_names(len(layers[-1].biases)), inputs, writer)
+    return Scores((), scores, link, 1.0, resolution, tie_to_second)
+
+
+def _units(
+    layer: Layer, names: Sequence[str], inputs: Sequence[Expression], writer: Writer
+) -> tuple[Variable, ...]:
+    units = []
+    for unit, (name, bias) in enumerate(zip(names, layer.biases.tolist(), strict=True)):
+        terms = nonzero_terms(layer.weights[:, unit].tolist(), inputs)
+        total, reads = weighted_sum(terms, bias), [term for _, term in terms]
+        if isinstance(layer.activation, str):
+            units.append(writer.define(name, ACTIVATIONS[layer.activation](total), reads))
+        else:
+            total = writer.define(f"{name}_sum", total, reads)
+            units.append(writer.define(name, layer.activation(total), (total,)))
+    return tuple(units)
