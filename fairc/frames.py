@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairc.errors import FaircError
+from fairc.inputs.spelling import NAMES, VALUES, Spellings, is_missing_word
 from fairc.ir.header import Column
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -18,6 +19,8 @@ def as_frame(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
     """An array will do when the data's own columns had no names."""
     if isinstance(rows, pd.DataFrame):
         return rows
+    if hasattr(rows, "to_pandas"):
+        return rows.to_pandas()
     try:
         frame = pd.DataFrame(rows)
     except (TypeError, ValueError):
@@ -39,11 +42,21 @@ def as_frame(rows: Any, columns: Sequence[Column]) -> pd.DataFrame:
 class FrameColumns(Mapping[str, np.ndarray]):
     """A frame's columns by variable. Each is converted when read, so unread ones can't fail."""
 
-    def __init__(self, frame: pd.DataFrame, columns: Sequence[Column]) -> None:
-        self._frame = frame
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        columns: Sequence[Column],
+        categories: Callable[[str], Collection[str]] = lambda variable: (),
+    ) -> None:
+        """`categories` gives a variable's texts, which the frame may spell otherwise."""
+        self._frame, self._categories = frame, categories
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(frame.columns):
             self._positions.setdefault(str(name), []).append(position)
+        spare = Spellings(self._positions.keys() - {str(c.name) for c in columns}, NAMES)
+        for column in columns:
+            if str(column.name) not in self._positions and (found := spare.find(column.name)):
+                self._positions[str(column.name)] = self._positions[found]
         self._columns = {
             variable: column
             for column in columns
@@ -65,7 +78,20 @@ class FrameColumns(Mapping[str, np.ndarray]):
         first, *others = self._positions[str(column.name)]
         if others:
             raise FaircError(f"The rows have several columns named {column.name!r}. Keep one.")
-        return _encode(_read(self._frame.iloc[:, first], column), column)
+        values = _read(self._frame.iloc[:, first], column)
+        if column.kind == "text":
+            values = _respell(values, column.codes or self._categories(column.variable))
+        return _encode(values, column)
+
+
+def _respell(values: np.ndarray, categories: Collection[Any]) -> np.ndarray:
+    """As compiling matches a table's values to the model's."""
+    codes, distinct = pd.factorize(values)
+    if not categories or set(categories).issuperset(distinct):
+        return values
+    spellings = Spellings(categories, VALUES)
+    found = [spellings.find(text) or (None if is_missing_word(text) else text) for text in distinct]
+    return np.array([*found, None], dtype=object)[codes]
 
 
 def _read(series: pd.Series, column: Column) -> np.ndarray:

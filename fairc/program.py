@@ -21,6 +21,7 @@ from fairc.ir.kinds import text_variables
 from fairc.ir.nodes import Assign, Code, Mark
 from fairc.ir.parser import parse
 from fairc.ir.printer import render
+from fairc.ir.texts import known_texts
 from fairc.output import write_text
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Program:
             )
         frame = as_frame(rows, self._inputs)
         try:
-            columns = FrameColumns(frame, self._inputs)
+            columns = FrameColumns(frame, self._inputs, lambda name: self._texts.get(name, ()))
             return interpreter.decide(self.code, columns, len(frame)).target
         except interpreter.UnassignedError as error:
             readers = (c.name for c in self._inputs if error.name in (c.variable, c.draw))
@@ -100,6 +101,12 @@ class Program:
             for name in dict.fromkeys(assigned)
             if name not in taken
         )
+
+    @cached_property
+    def _texts(self) -> dict[str, set[str]]:
+        """The texts that each of the header's columns is drawn from or tested for."""
+        listed = {column.variable for column in self.header.columns if column.kind == "text"}
+        return known_texts(self.code, listed) if listed else {}
 
     @cached_property
     def _decides(self) -> bool:

@@ -255,7 +255,7 @@ def test_predict_reads_any_dtype_and_only_the_columns_it_needs(program, dtypes):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ({"Sex": ["M"], "member": [1], 0: [30]}, "no column 'sex'.*Rename 'Sex'"),
+        ({"sexe": ["M"], "member": [1], 0: [30]}, "no column 'sex'.*Rename 'sexe'"),
         ({"sex": ["M"], "member": [1]}, "no column 0"),
         ({"sex": [1], "member": [1], 0: [30]}, "'sex' holds 1"),
         ({"sex": ["M"], "member": ["yes"], 0: [30]}, "'member' holds 'yes'"),

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from fairc.inputs.columns import find_column, match_inputs
-from fairc.inputs.tables import Table, read_table
+from fairc.errors import FaircError
+from fairc.inputs.columns import Name, Names, find_column, find_columns, match_inputs
+from fairc.inputs.tables import Hints, Table, read_table
+from fairc.inputs.values import as_learnt, as_numbers, as_weights
 
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """What a model knows of its inputs. `categories` is keyed by an input's position."""
+    """What a model knows of its inputs, by their positions. It reads `numbers` as numbers."""
 
     names: Sequence[str] | None
     count: int | None
-    categories: Mapping[int, Sequence[Any]]
+    categories: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    numbers: Collection[int] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +32,9 @@ class Matched:
     """
 
     table: Table
-    inputs: list[str | int]
-    label: str | int | None
-    categorical: list[str | int]
+    inputs: list[Name]
+    label: Name | None
+    categorical: list[Name]
     weights: np.ndarray | None
     warnings: tuple[str, ...]
 
@@ -40,13 +43,36 @@ def match(
     data: object,
     wanted: Wanted,
     *,
-    label: str | int | None = None,
+    label: Name | None = None,
     names: str | Sequence[str] | None = None,
-    features: str | Sequence[str | int] | None = None,
-    categorical: str | Sequence[str | int] | None = None,
-    weight: str | int | None = None,
+    features: Names | None = None,
+    categorical: Names | None = None,
+    weight: Name | None = None,
 ) -> Matched:
-    table = read_table(data)
-    inputs = match_inputs(table, wanted.names, wanted.count, label)
-    found = None if label is None else find_column(table, label, "--label")
-    return Matched(table, inputs, found, [inputs[i] for i in wanted.categories], None, ())
+    expected = [*(wanted.names or ()), *(name for name in (label, weight) if isinstance(name, str))]
+    table = read_table(data, names=names, hints=Hints(expected))
+    label = None if label is None else find_column(table, label, "--label")
+    weight = None if weight is None else find_column(table, weight, "--weight")
+    if label is not None and label == weight:
+        raise FaircError(f"--weight: column {label!r} is the label; name another")
+    set_aside = [name for name in (label, weight) if name is not None]
+    inputs = match_inputs(table, wanted.names, wanted.count, set_aside, features)
+    declared = [] if categorical is None else find_columns(table, categorical, "--categorical")
+    weights = None if weight is None else as_weights(table, weight)
+
+    warnings = list(table.warnings)
+    if wanted.names and features is None and not any(isinstance(name, str) for name in inputs):
+        warnings.append("The table has no column names, so the model takes its inputs by position.")
+    frame = table.frame.copy(deep=False)
+    for position, name in enumerate(inputs):
+        if wanted.categories.get(position):
+            column = as_learnt(table, name, wanted.categories[position])
+        elif position in wanted.numbers:
+            column = as_numbers(table, name, "the model needs numbers there")
+        else:
+            continue
+        warnings += column.warnings
+        if column.changed:
+            frame[name] = column.series.to_numpy()
+    coded = dict.fromkeys([*(inputs[position] for position in wanted.categories), *declared])
+    return Matched(replace(table, frame=frame), inputs, label, [*coded], weights, tuple(warnings))

@@ -1,11 +1,79 @@
-"""What the user may have meant by a name that doesn't exist."""
+"""Other spellings of a name or a value, and what the user may have meant by an unknown one."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
+from typing import Generic, TypeVar
 
 SHOWN = 8
+
+Known = TypeVar("Known", bound=Hashable)
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+
+
+def _unpadded(word: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(word)).translate(_INVISIBLE).split())
+
+
+def _folded(word: object) -> str:
+    return _unpadded(word).casefold()
+
+
+def _unpunctuated(word: object) -> str:
+    """R writes `hours.per.week`, and LightGBM turns spaces into underscores."""
+    return re.sub(r"[ _.-]+", "_", _folded(word))
+
+
+def _by_value(word: object) -> Decimal | str:
+    """Alike for `007`, 7 and 7.0, and for `TRUE` and 1."""
+    text = _folded(word)
+    text = {"true": "1", "false": "0"}.get(text, text)
+    return Decimal(text) if _NUMBER.fullmatch(text) else text
+
+
+def _unstopped(word: object) -> Decimal | str:
+    """Files in the C4.5 format, such as Adult's test file, end each line with a full stop."""
+    return _by_value(_folded(word).removesuffix("."))
+
+
+NAMES = (str, _unpadded, _folded, _unpunctuated)
+VALUES = (str, _unpadded, _folded, _by_value)
+LABELS = (*VALUES, _unstopped)
+
+
+class Spellings(Generic[Known]):
+    """Finds a word among `known`, by the first and strictest of `readings` that finds any."""
+
+    def __init__(
+        self, known: Iterable[Known], readings: Sequence[Callable[[object], Hashable]]
+    ) -> None:
+        self._known, self._readings = list(known), readings
+        self._indexes: list[dict[Hashable, list[Known]]] = []
+
+    def matches(self, word: object) -> list[Known]:
+        for level, reading in enumerate(self._readings):
+            if level == len(self._indexes):
+                self._indexes.append({})
+                for known in self._known:
+                    self._indexes[level].setdefault(reading(known), []).append(known)
+            if found := self._indexes[level].get(reading(word)):
+                return found
+        return []
+
+    def find(self, word: object) -> Known | None:
+        """None unless just one fits."""
+        found = self.matches(word)
+        return found[0] if len(found) == 1 else None
+
+
+def is_missing_word(text: str) -> bool:
+    return _folded(text) in ("", "?", "na", "n/a", "nan", "null")
 
 
 def suggest(word: object, choices: Iterable[object]) -> str:

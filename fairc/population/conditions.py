@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import assert_never
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, assert_never
 
 from fairc.errors import FaircError
-from fairc.inputs.spelling import suggest
+from fairc.inputs.spelling import NAMES, VALUES, Spellings, suggest
 from fairc.ir.nodes import (
     And,
     Call,
@@ -39,9 +40,9 @@ def read_condition(text: object, rows: Rows, flag: str) -> Expression:
     """The condition that the option `flag` gives. A column's bare name gives its `Variable`."""
     if not isinstance(text, str | int):
         raise FaircError(f"{flag}: expected a column or a condition, not {type(text).__name__}")
-    for name, variable in rows.variables.items():
-        if str(name) == str(text):
-            return Variable(variable)
+    columns = Spellings(rows.variables, NAMES)
+    if (name := columns.find(text)) is not None:
+        return Variable(rows.variables[name])
     text = str(text).strip()
     if not _TEST.search(text):
         raise FaircError(
@@ -52,6 +53,7 @@ def read_condition(text: object, rows: Rows, flag: str) -> Expression:
     except FaircError:
         _check_backticks(text, rows, flag)
         raise
+    condition = _respell(condition, rows, columns)
     named = variables(condition)
     if unknown := [name for name in named if name not in rows.names]:
         _check_backticks(text, rows, flag)
@@ -66,6 +68,37 @@ def read_condition(text: object, rows: Rows, flag: str) -> Expression:
     if not isinstance(condition, Variable):
         check_condition(condition, rows, flag)
     return condition
+
+
+def _respell(condition: Expression, rows: Rows, columns: Spellings[str | int]) -> Expression:
+    """The condition with its names and texts in the table's own case and padding."""
+
+    def text_of(operand: Expression, value: Any) -> Any:
+        if isinstance(value, str) and isinstance(operand, Variable) and operand.name in rows.names:
+            column = rows[operand.name]
+            if column.is_text and (found := Spellings(column.levels, VALUES).find(value)):
+                return found
+        return value
+
+    def respelt(node: Any) -> Any:
+        if isinstance(node, tuple):
+            return tuple(map(respelt, node))
+        if isinstance(node, Variable) and node.name not in rows.names:
+            name = columns.find(node.name)
+            return node if name is None else Variable(rows.variables[name])
+        if not is_dataclass(node) or isinstance(node, type):
+            return node
+        node = replace(node, **{f.name: respelt(getattr(node, f.name)) for f in fields(node)})
+        match node:
+            case Compare(operator, left, Constant(value)):
+                return Compare(operator, left, Constant(text_of(left, value)))
+            case Compare(operator, Constant(value), right):
+                return Compare(operator, Constant(text_of(right, value)), right)
+            case Member(operand, values, negated):
+                return Member(operand, tuple(text_of(operand, v) for v in values), negated)
+        return node
+
+    return respelt(condition)
 
 
 def check_condition(condition: Expression, rows: Rows, flag: str) -> None:

@@ -76,12 +76,12 @@ def test_one_sided_marks_keep_out_rows_with_a_missing_value(people, rows):
 @pytest.mark.parametrize(
     ("sensitive", "options", "cause"),
     [
-        ("Sex", {}, "no column 'Sex'; did you mean 'sex'"),
+        ("Sexx", {}, "no column 'Sexx'; did you mean 'sex'"),
         ("hours-per-wek", {}, "did you mean 'hours-per-week'"),
         ("agee < 3", {}, "no column 'agee'; did you mean 'age'"),
         ("hours-per-week > 30", {}, "in backticks: `hours-per-week`"),
         ("sex == Female", {}, 'put text in quotes: "Female"'),
-        ('sex == "female"', {}, "no row .* has 'female' in column 'sex'; did you mean 'Female'"),
+        ('sex == "Femal"', {}, "no row .* has 'Femal' in column 'sex'; did you mean 'Female'"),
         ('town in ["Ayr", "Bth"]', {}, "did you mean 'Bath'"),
         ("sex == 1", {}, "sex is text, so it never equals 1"),
         ('age == "old"', {}, '"old" is text, so it never equals age'),
