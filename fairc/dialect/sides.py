@@ -28,7 +28,8 @@ def take_sides(grouping: Grouping, favoured: np.ndarray) -> Grouping:
     if grouping.reference is not None:
         swap = grouping.reference == first.name
     else:
-        better_off = first.favoured * second.rows > second.favoured * first.rows
+        (rows, hits), (other_rows, other_hits) = first.evidence, second.evidence
+        better_off = hits * other_rows > other_hits * rows
         swap = better_off and not grouping.by_condition
     if swap:
         membership = grouping.membership

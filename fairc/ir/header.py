@@ -27,11 +27,24 @@ class Column:
 
 @dataclass(frozen=True, slots=True)
 class GroupCount:
-    """A group's qualified rows in the data, and how many of them the model favours."""
+    """A group's qualified rows in the data, and how many of them the model favours.
+
+    Rows with sample weights also have the share of their weight that is favoured, and their
+    effective sample size. Both are 0 for a group that has no weight.
+    """
 
     name: str
     rows: int
     favoured: int
+    weighted_rate: float | None = None
+    effective_rows: float | None = None
+
+    @property
+    def evidence(self) -> tuple[float, float]:
+        """The number of equal rows that these are worth, and how many of those are favoured."""
+        if self.weighted_rate is None or self.effective_rows is None:
+            return self.rows, self.favoured
+        return self.effective_rows, self.weighted_rate * self.effective_rows
 
 
 @dataclass(frozen=True, slots=True)

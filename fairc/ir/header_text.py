@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
@@ -38,12 +39,15 @@ def write_header(header: Header, code: str) -> str:
     for key, kind in _SINGLE.items():
         if (value := getattr(header, key)) != getattr(Header(), key):
             entries.append((key, kind(value)))
-    for column in header.columns:
-        entries.append(("column", {k: v for k, v in asdict(column).items() if v is not None}))
-    entries += [("count", asdict(count)) for count in header.counts]
+    entries += [("column", stated_fields(column)) for column in header.columns]
+    entries += [("count", stated_fields(count)) for count in header.counts]
     entries += [("warning", warning) for warning in header.warnings]
     entries.append(("checksum", _checksum(split_lines(code), header.counts)))
     return "".join(f"{HEADER_PREFIX} {key}: {_json(value)}\n" for key, value in entries) + "\n"
+
+
+def stated_fields(entry: Column | GroupCount) -> dict[str, Any]:
+    return {key: value for key, value in asdict(entry).items() if value is not None}
 
 
 def read_header(text: str, source: str) -> Header:
@@ -119,7 +123,7 @@ def _entry(key: str, value: Any) -> Any:
         case "count", {"name": str(name), "rows": int(rows), "favoured": int(favoured)} if (
             0 <= favoured <= rows
         ):
-            return GroupCount(name, rows, favoured)
+            return _with_weights(GroupCount(name, rows, favoured), value)
     if type(value) is _SINGLE.get(key):
         return value
     raise ValueError(key)
@@ -136,12 +140,23 @@ def _with_encoding(column: Column, entry: dict[str, Any]) -> Column:
     raise ValueError("column")
 
 
+def _with_weights(count: GroupCount, entry: dict[str, Any]) -> GroupCount:
+    match entry.get("weighted_rate"), entry.get("effective_rows"):
+        case None, None:
+            return count
+        case float() | int() as rate, float() | int() as size if (
+            0 <= rate <= 1 and 0 <= size <= min(count.rows, sys.float_info.max)
+        ):
+            return replace(count, weighted_rate=float(rate), effective_rows=float(size))
+    raise ValueError("count")
+
+
 def _checksum(lines: Iterable[str], counts: Iterable[GroupCount]) -> str:
     """Of the counts and the code, without comments, blank lines or trailing space.
 
     It is taken from the text and not the nodes, so that it doesn't depend on the printer's style.
     """
-    table = json.dumps([[count.name, int(count.rows), int(count.favoured)] for count in counts])
+    table = json.dumps([list(stated_fields(count).values()) for count in counts], default=int)
     code = filter(None, (without_comment(line).rstrip(" \t\f") for line in lines))
     content = "\n".join([table, *code]).encode("utf-8", "surrogatepass")
     return f"sha256:{hashlib.sha256(content).hexdigest()}"

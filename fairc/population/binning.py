@@ -5,13 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from fairc.population.rows import Attribute
+from fairc.population.weights import coarsen
 
 BINS = 25
 
 
 def bin_rows(attribute: Attribute) -> np.ndarray:
     """Each row's bin, under `BINS`. A number's bins are in order, and missing comes last."""
-    counts = np.bincount(attribute.codes, minlength=len(attribute.levels) + 1)
+    weights = None if attribute.weights is None else coarsen(attribute.weights)
+    counts = np.bincount(attribute.codes, weights, minlength=len(attribute.levels) + 1)
     room = BINS - bool(counts[-1])
     counts = counts[:-1]
     if len(counts) <= room:

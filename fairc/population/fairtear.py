@@ -15,7 +15,6 @@ from scipy.special import entr
 from fairc.ir.distributions import Step
 from fairc.ir.nodes import (
     Assign,
-    Block,
     Comment,
     Compare,
     Constant,
@@ -32,10 +31,11 @@ from fairc.population.fits import (
     fit_gaussian,
     tally,
 )
-from fairc.population.fitted import Population, warn_of_small_parts
+from fairc.population.fitted import Population, note_weights, warn_of_small_parts
 from fairc.population.groups import Grouping
 from fairc.population.logic import singled_out
 from fairc.population.rows import Attribute, Rows
+from fairc.population.weights import coarsen
 
 BINS = 25
 DEVIATIONS = np.array([-1, -0.5, 0, 0.5, 1])
@@ -54,21 +54,23 @@ class _Split:
 def fit_fairtear(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping) -> Population:
     """Fit each attribute, in order, on the earlier one whose first split tells most about it."""
     atoms = singled_out(grouping.conditions)
-    positions = [_positions(attribute) for attribute in attributes]
-    everyone = np.arange(rows.size)
-    first_cuts = [_cuts(position, rows.size) for position in positions]
-    block: Block = ()
-    sizes = [rows.size]
+    everyone = rows.with_mass(np.arange(rows.size))
+    weights = np.ones(rows.size) if rows.weights is None else coarsen(rows.weights[everyone])
+    positions = [_positions(attribute)[everyone] for attribute in attributes]
+    first_cuts = [_cuts(position, weights, weights.sum()) for position in positions]
+    block = note_weights(rows.weighted)
+    sizes = [len(everyone)]
     for index, child in enumerate(attributes):
         bins = _bin_evenly(positions[index])
-        splits = [_best_split(*cuts, bins) for cuts in first_cuts[:index]]
+        splits = [_best_split(*cuts, bins, weights) for cuts in first_cuts[:index]]
         gains = [split.gain if split else 0.0 for split in splits]
         own_atoms = atoms.get(child.variable, ())
         if not any(gains):
             block += (_assign(child, everyone, own_atoms),)
             continue
         parent = int(np.argmax(gains))
-        thresholds, parts = _partition(positions[parent], bins)
+        thresholds, parts = _partition(positions[parent], bins, weights)
+        parts = [everyone[part] for part in parts]
         sizes += map(len, parts)
         bodies = [(Comment(f"{len(p):,} rows"), _assign(child, p, own_atoms)) for p in parts]
         tests = _tests(attributes[parent], thresholds)
@@ -100,43 +102,55 @@ def _bin_evenly(positions: np.ndarray) -> np.ndarray:
 
 def _entropy(counts: np.ndarray) -> np.ndarray:
     """In bits, along the last axis."""
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
     return entr(shares).sum(axis=-1) / np.log(2)
 
 
-def _cuts(parent: np.ndarray, total: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """The candidate thresholds, how many each row is above, and the fewest rows that a side needs.
+def _cuts(
+    parent: np.ndarray, weights: np.ndarray, total: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The candidate thresholds, how many each row is above, and the least mass that a side needs.
 
     A missing value is above them all, since it fails every `<=`.
     """
-    known = parent[~np.isnan(parent)]
-    thresholds = known.mean() + known.std() * DEVIATIONS if len(known) else np.empty(0)
+    known = ~np.isnan(parent)
+    thresholds = np.empty(0)
+    if known.any():
+        moments = fit_gaussian(parent[known], weights[known])
+        thresholds = moments.mean + np.sqrt(moments.variance) * DEVIATIONS
     return thresholds, thresholds.searchsorted(parent).astype(np.uint8), MIN_SHARE * total
 
 
 def _best_split(
-    thresholds: np.ndarray, above: np.ndarray, min_rows: float, bins: np.ndarray
+    thresholds: np.ndarray,
+    above: np.ndarray,
+    min_mass: float,
+    bins: np.ndarray,
+    weights: np.ndarray,
 ) -> _Split | None:
     shape = (len(thresholds) + 1, BINS + 1)
-    table = np.bincount(above * np.intp(shape[1]) + bins, minlength=shape[0] * shape[1])
+    table = np.bincount(above * np.intp(shape[1]) + bins, weights, minlength=shape[0] * shape[1])
     below = np.cumsum(table.reshape(shape), axis=0)
     left, whole = below[:-1], below[-1]
-    sizes = left.sum(axis=1)
-    after = (sizes * _entropy(left) + (len(bins) - sizes) * _entropy(whole - left)) / len(bins)
-    gains = np.where(np.minimum(sizes, len(bins) - sizes) >= min_rows, _entropy(whole) - after, 0)
+    masses, total = left.sum(axis=1), whole.sum()
+    after = (masses * _entropy(left) + (total - masses) * _entropy(whole - left)) / total
+    gains = np.where(np.minimum(masses, total - masses) >= min_mass, _entropy(whole) - after, 0)
     if gains.max(initial=0) <= MIN_GAIN:
         return None
     return _Split(float(gains.max()), float(thresholds[gains.argmax()]))
 
 
-def _partition(parent: np.ndarray, bins: np.ndarray) -> tuple[list[float], list[np.ndarray]]:
+def _partition(
+    parent: np.ndarray, bins: np.ndarray, weights: np.ndarray
+) -> tuple[list[float], list[np.ndarray]]:
     """Split the part of highest entropy until that gains too little. Both lists are in order."""
     thresholds: list[float] = []
     parts = [np.arange(len(bins))]
     for _ in range(MAX_SPLITS):
-        index = int(np.argmax([_entropy(np.bincount(bins[part])) for part in parts]))
+        index = int(np.argmax([_entropy(np.bincount(bins[p], weights[p])) for p in parts]))
         part = parts[index]
-        split = _best_split(*_cuts(parent[part], len(bins)), bins[part])
+        cuts = _cuts(parent[part], weights[part], weights.sum())
+        split = _best_split(*cuts, bins[part], weights[part])
         if split is None:
             break
         left = parent[part] <= split.threshold
@@ -155,20 +169,20 @@ def _tests(parent: Attribute, thresholds: Sequence[float]) -> list[Expression]:
 
 def _assign(attribute: Attribute, members: np.ndarray, atoms: Collection[float]) -> Assign:
     """Frequencies for categories and for numbers that a condition picks, and else a density."""
-    values, counts = tally(attribute, members)
-    spread = np.zeros(len(values), dtype=bool)
+    found = tally(attribute, members)
+    spread = np.zeros(len(found.values), dtype=bool)
     if not attribute.coded:
-        spread = candidates_to_spread(values, atoms)
+        spread = candidates_to_spread(found.values, atoms)
         spread &= spread.sum() > 1
-    return Assign(attribute.variable, combine(values, counts, spread, _fit_density))
+    return Assign(attribute.variable, combine(found, spread, _fit_density))
 
 
-def _fit_density(values: np.ndarray) -> Density:
+def _fit_density(values: np.ndarray, weights: np.ndarray) -> Density:
     """The closest of a Gaussian and the histograms of one to five cells of equal width."""
     candidates: list[Density] = []
     for cells in range(1, MAX_CELLS + 1):
         edges = np.unique(np.linspace(values[0], values[-1], cells + 1))
-        shares = np.histogram(values, edges)[0] / len(values)
+        shares = np.histogram(values, edges, weights=weights)[0] / weights.sum()
         steps = zip(edges.tolist(), edges[1:].tolist(), shares.tolist(), strict=False)
         candidates.append(Step(tuple(step for step in steps if step[2] > 0)))
-    return closest(values, [*candidates, fit_gaussian(values)])
+    return closest(values, weights, [*candidates, fit_gaussian(values, weights)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -25,6 +26,17 @@ KNOT_CANDIDATES = 512
 Density = Gaussian | Step
 
 
+class Tally(NamedTuple):
+    """Some rows' distinct values in order, with missing last, and the rows and the mass at each.
+
+    The unit of mass is the mean weight of these rows.
+    """
+
+    values: np.ndarray
+    counts: np.ndarray
+    masses: np.ndarray
+
+
 def fit_closely(
     attribute: Attribute, members: np.ndarray, atoms: Collection[float] = ()
 ) -> Constant | Draw:
@@ -32,19 +44,23 @@ def fit_closely(
 
     A value in `atoms` is an atom however rare it is.
     """
-    values, counts = tally(attribute, members)
-    spread = np.zeros(len(values), dtype=bool)
+    found = tally(attribute, members)
+    spread = np.zeros(len(found.values), dtype=bool)
     if not attribute.discrete:
-        spread = candidates_to_spread(values, atoms)
-        spread &= counts < max(ATOM_ROWS, ATOM_SHARE * len(members))
+        spread = candidates_to_spread(found.values, atoms)
+        spread &= found.masses < max(ATOM_ROWS, ATOM_SHARE * len(members))
         spread &= spread.sum() > FEW_IN_PART
-    return combine(values, counts, spread, _fit_within_range)
+    return combine(found, spread, _fit_within_range)
 
 
-def tally(attribute: Attribute, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' distinct values in order, with missing last, and how many rows hold each."""
-    codes, counts = np.unique(attribute.codes[members], return_counts=True)
-    return attribute.decode(codes), counts
+def tally(attribute: Attribute, members: np.ndarray) -> Tally:
+    held = attribute.codes[members]
+    if attribute.weights is None:
+        codes, counts = np.unique(held, return_counts=True)
+        return Tally(attribute.decode(codes), counts, counts)
+    codes, ranks, counts = np.unique(held, return_inverse=True, return_counts=True)
+    weights = attribute.weights[members]
+    return Tally(attribute.decode(codes), counts, np.bincount(ranks, weights / weights.mean()))
 
 
 def candidates_to_spread(numbers: np.ndarray, atoms: Collection[float]) -> np.ndarray:
@@ -54,42 +70,52 @@ def candidates_to_spread(numbers: np.ndarray, atoms: Collection[float]) -> np.nd
 
 
 def combine(
-    values: np.ndarray,
-    counts: np.ndarray,
-    spread: np.ndarray,
-    fit_density: Callable[[np.ndarray], Density],
+    found: Tally, spread: np.ndarray, fit_density: Callable[[np.ndarray, np.ndarray], Density]
 ) -> Constant | Draw:
-    """One density, fitted to the sorted rows of the `spread` values, and atoms for the others."""
+    """One density for the `spread` values, and atoms for the others.
+
+    `fit_density` gets a sorted value for each row, and weights whose mean is 1.
+    """
+    values, counts, masses = found
+    total = masses.sum()
     atoms = tuple(None if value != value else value for value in values[~spread].tolist())
-    shares = tuple((counts[~spread] / counts.sum()).tolist())
+    shares = tuple((masses[~spread] / total).tolist())
     if not spread.any():
         return Constant(atoms[0]) if len(atoms) == 1 else Draw(Categorical(atoms, shares))
-    rest = np.repeat(values[spread], counts[spread])
-    density = fit_density(rest)
+    counts, masses = counts[spread], masses[spread]
+    rest = masses.sum()
+    weights = np.repeat(masses / counts * (counts.sum() / rest), counts)
+    density = fit_density(np.repeat(values[spread], counts), weights)
     if not atoms:
         return Draw(density)
-    return Draw(Mixture((*atoms, density), (*shares, len(rest) / int(counts.sum()))))
+    return Draw(Mixture((*atoms, density), (*shares, float(rest / total))))
 
 
-def _fit_within_range(values: np.ndarray) -> Density:
-    gaussian = fit_gaussian(values, float(values[0]), float(values[-1]))
-    return closest(values, [_fit_step(values), gaussian])
+def _fit_within_range(values: np.ndarray, weights: np.ndarray) -> Density:
+    gaussian = fit_gaussian(values, weights, float(values[0]), float(values[-1]))
+    return closest(values, weights, [_fit_step(values, weights), gaussian])
 
 
-def fit_gaussian(values: np.ndarray, low: float = -math.inf, high: float = math.inf) -> Gaussian:
+def fit_gaussian(
+    values: np.ndarray, weights: np.ndarray, low: float = -math.inf, high: float = math.inf
+) -> Gaussian:
+    total = weights.sum()
     with np.errstate(over="ignore", invalid="ignore"):
-        return Gaussian(float(values.mean()), float(values.var()), low, high)
+        mean = (values * weights).sum() / total
+        variance = (np.square(values - mean) * weights).sum() / total
+    return Gaussian(float(mean), float(variance), low, high)
 
 
-def closest(values: np.ndarray, candidates: list[Density]) -> Density:
+def closest(values: np.ndarray, weights: np.ndarray, candidates: list[Density]) -> Density:
     """The first of the candidates at the least Kolmogorov-Smirnov distance from sorted values."""
-    after = np.arange(1, len(values) + 1) / len(values)
+    total = weights.sum()
+    after, shares = np.cumsum(weights) / total, weights / total
 
     def distance(density: Density) -> float:
         if isinstance(density, Gaussian) and not 0 < density.variance < math.inf:
             return math.inf
         excess = after - _cdf(density, values)
-        return float(max(excess.max(), 1 / len(values) - excess.min()))
+        return float(max(excess.max(), (shares - excess).max()))
 
     return min(candidates, key=distance)
 
@@ -105,17 +131,25 @@ def _cdf(density: Density, points: np.ndarray) -> np.ndarray:
     return (ndtr((points - density.mean) / deviation) - low) / (high - low)
 
 
-def _fit_step(values: np.ndarray) -> Step:
+def _fit_step(values: np.ndarray, weights: np.ndarray) -> Step:
     """Cut where the fit is furthest from the rows, in standard errors, until it is near enough.
 
     Cells of equal mass would smear the last one over a long tail, which is just where a
     selective model decides. A standard error is small there, so a tail gets cells of its own.
     """
     size = len(values)
-    ranks = np.linspace(0, size - 1, min(size, KNOT_CANDIDATES)).round().astype(np.intp)
-    points = np.unique(values[ranks])
-    heights = (values.searchsorted(points) + values.searchsorted(points, "right")) / (2 * size)
-    errors = np.sqrt(heights * (1 - heights) / min(size, TRUSTED_ROWS))
+    below = np.append(0, np.cumsum(weights))
+    candidates = values
+    if size > KNOT_CANDIDATES:
+        quantiles = np.linspace(0, size - 1, KNOT_CANDIDATES).round() + 0.5
+        ranks = below.searchsorted(quantiles) - 1
+        ranks[[0, -1]] = 0, size - 1
+        candidates = values[ranks]
+    points = np.unique(candidates)
+    heights = below[values.searchsorted(points)] + below[values.searchsorted(points, "right")]
+    heights /= 2 * below[-1]
+    # Rows of next to no weight can leave a height at 0 or 1.
+    errors = np.sqrt(np.maximum(heights * (1 - heights), 1e-9) / min(size, TRUSTED_ROWS))
     heights[0], heights[-1] = 0, 1
     knots = np.zeros(len(points), dtype=bool)
     knots[[0, -1]] = True
@@ -126,4 +160,4 @@ def _fit_step(values: np.ndarray) -> Step:
             break
         knots[worst] = True
     edges, masses = points[knots].tolist(), np.diff(heights[knots]).tolist()
-    return Step(tuple(zip(edges, edges[1:], masses, strict=False)))
+    return Step(tuple(cell for cell in zip(edges, edges[1:], masses, strict=False) if cell[2] > 0))

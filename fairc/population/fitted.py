@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fairc.ir.header import Column
-from fairc.ir.nodes import Block
+from fairc.ir.nodes import Block, Comment
 
 REVEALING_ROWS = 10
 
@@ -19,6 +19,10 @@ class Population:
     columns: tuple[Column, ...]
     own_variables: tuple[str, ...]
     warnings: tuple[str, ...]
+
+
+def note_weights(weighted: bool) -> Block:
+    return (Comment("Probabilities follow the rows' sample weights."),) if weighted else ()
 
 
 def warn_of_small_parts(sizes: Iterable[int]) -> list[str]:

@@ -28,6 +28,7 @@ from fairc.ir.walk import variables
 from fairc.population.conditions import check_condition, read_condition
 from fairc.population.logic import all_of, any_of, is_plain, opposite, replace_tests, tests
 from fairc.population.rows import FEW_VALUES, Attribute, Rows
+from fairc.population.weights import effective_rows
 
 MISSING_GROUP = "(missing)"
 
@@ -38,6 +39,7 @@ class Grouping:
 
     When `one_sided`, the groups are a condition, its opposite, and any rows with a missing value.
     `by_condition` says that one condition made the groups, and that it is the first of them.
+    `weights` is `None` unless the user gave some.
     """
 
     groups: tuple[Group, ...]
@@ -47,6 +49,7 @@ class Grouping:
     reference: str | None = None
     one_sided: bool = False
     by_condition: bool = False
+    weights: np.ndarray | None = None
 
     @property
     def conditions(self) -> list[Expression]:
@@ -90,7 +93,16 @@ class Grouping:
             np.bincount(self.membership[chosen], minlength=len(self.groups)).tolist()
             for chosen in (self.is_qualified, self.is_qualified & favoured)
         )
-        return tuple(map(GroupCount, [group.name for group in self.groups], rows, hits))
+        counts = list(map(GroupCount, [group.name for group in self.groups], rows, hits))
+        if self.weights is not None:
+            qualified = np.flatnonzero(self.is_qualified)
+            in_order = qualified[np.argsort(self.membership[qualified], kind="stable")]
+            for index, members in enumerate(np.split(in_order, np.cumsum(rows)[:-1])):
+                own = self.weights[members]
+                rate = float((own * favoured[members]).sum() / own.sum()) if own.any() else 0.0
+                size = effective_rows(own)
+                counts[index] = replace(counts[index], weighted_rate=rate, effective_rows=size)
+        return tuple(counts)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -129,15 +141,22 @@ def find_groups(
 
     sizes = np.bincount(membership, minlength=len(groups))
     qualified_sizes = np.bincount(membership[is_qualified], minlength=len(groups))
+    with_mass = rows.with_mass(np.flatnonzero(is_qualified))
+    sizes_with_mass = np.bincount(membership[with_mass], minlength=len(groups))
     for index, group in enumerate(groups):
         if group.excluded is None and sizes[index] < min_group:
             groups[index] = replace(group, excluded=f"under {min_group} rows")
         elif group.excluded is None and not qualified_sizes[index]:
             groups[index] = replace(group, excluded="no qualified members")
+        elif group.excluded is None and not sizes_with_mass[index]:
+            groups[index] = replace(group, excluded="no weight")
     _check_two_remain(groups, entries, rows)
     best = None if reference is None else _find_reference(reference, groups)
     written = len(conditions) == 1 and not isinstance(conditions[0], Variable)
-    return Grouping(tuple(groups), membership, requirement, is_qualified, best, one_sided, written)
+    weights = np.ones(rows.size) if rows.weighted and rows.weights is None else rows.weights
+    return Grouping(
+        tuple(groups), membership, requirement, is_qualified, best, one_sided, written, weights
+    )
 
 
 def _by_value(attribute: Attribute, rows: Rows) -> _Factor:

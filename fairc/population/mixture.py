@@ -25,7 +25,7 @@ from fairc.ir.nodes import (
 from fairc.ir.printer import render_expression
 from fairc.ir.walk import variables
 from fairc.population.fits import fit_closely
-from fairc.population.fitted import Population, warn_of_small_parts
+from fairc.population.fitted import Population, note_weights, warn_of_small_parts
 from fairc.population.groups import Grouping
 from fairc.population.logic import all_of, any_of, is_plain, singled_out, tests
 from fairc.population.partition import Part, partition
@@ -52,11 +52,12 @@ def fit_mixture(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping)
             else test
         )
     )
-    parts = partition(stratify(rows, marked, list(recorded)), attributes)
+    parts = partition(stratify(rows, marked, list(recorded), attributes), attributes)
 
     selector = fresh_name("part", rows.names)
     numbers = tuple(float(number) for number in range(1, len(parts) + 1))
-    shares = tuple(len(part.members) / rows.size for part in parts)
+    masses = np.array([rows.mass(part.members) for part in parts])
+    shares = tuple((masses / masses.sum()).tolist())
     atoms = singled_out(grouping.conditions)
     drawn = [*attributes, *recorded.values()]
     bodies = [_fit_part(part, drawn, rows, atoms) for part in parts]
@@ -65,6 +66,7 @@ def fit_mixture(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping)
         for number, body in zip(numbers, bodies, strict=True)
     ]
     block: Block = (
+        *note_weights(rows.weighted),
         *(
             Comment(f"{answer.variable} is 1 for the rows where {render_expression(test)}.")
             for test, answer in recorded.items()

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairc.population.binning import bin_rows
 from fairc.population.rows import Attribute
+from fairc.population.weights import thin
 
 # Any less is rounding error.
 MIN_GAIN = 1e-6
@@ -46,12 +47,13 @@ def partition(strata: Sequence[Part], attributes: Sequence[Attribute]) -> list[P
     budget = max(min(MAX_PARTS, MAX_DRAWS // len(attributes)), len(strata))
     scored, bins = _most_dependent(attributes)
     is_text = [attribute.is_text for attribute in scored]
+    weights = attributes[0].weights
     parts: dict[tuple[int, ...], Part] = {}
     queue: list[tuple[float, tuple[int, ...], _Split]] = []
 
     def add(path: tuple[int, ...], part: Part) -> None:
         parts[path] = part
-        if len(parts) < budget and (split := _best_split(bins, part, is_text)):
+        if len(parts) < budget and (split := _best_split(bins, weights, part, is_text)):
             heapq.heappush(queue, (-split.gain * part.importance, path, split))
 
     for index, stratum in enumerate(strata):
@@ -71,8 +73,11 @@ def _most_dependent(attributes: Sequence[Attribute]) -> tuple[list[Attribute], n
     bins = np.column_stack([bin_rows(attribute) for attribute in attributes])
     if len(attributes) <= MAX_SCORED_COLUMNS:
         return list(attributes), bins
-    sample = bins[_thin(np.arange(len(bins)), 2048)].astype(np.float64)
-    sample -= sample.mean(axis=0)
+    members, weights = thin(np.arange(len(bins)), attributes[0].weights, 2048)
+    sample = bins[members].astype(np.float64)
+    sample -= np.average(sample, axis=0, weights=weights)
+    if weights is not None:
+        sample *= np.sqrt(weights)[:, None]
     sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-9)
     # The fourth power lets one strong correlation outweigh thousands of chance ones.
     dependence = np.square(np.square(sample.T @ sample)).sum(axis=0)
@@ -80,21 +85,15 @@ def _most_dependent(attributes: Sequence[Attribute]) -> tuple[list[Attribute], n
     return [attributes[index] for index in chosen], np.ascontiguousarray(bins[:, chosen])
 
 
-def _thin(members: np.ndarray, limit: int) -> np.ndarray:
-    """At most `limit` of the rows. A stride would fall in step with a periodic table."""
-    if len(members) <= limit:
-        return members
-    return np.sort(np.random.default_rng(0).choice(members, limit, replace=False))
-
-
-def _best_split(bins: np.ndarray, part: Part, is_text: Sequence[bool]) -> _Split | None:
-    """The split with the most rows × mutual information, summed over the other columns."""
+def _best_split(
+    bins: np.ndarray, weights: np.ndarray | None, part: Part, is_text: Sequence[bool]
+) -> _Split | None:
+    """The split with the most mass × mutual information, summed over the other columns."""
     members = part.members
     if len(members) < 2 * part.min_rows:
         return None
-    sample = bins[_thin(members, MAX_SCORED_ROWS)]
-    size = len(sample)
-    owner, label, joint = _cross_tabulate(sample)
+    scored, scored_weights = thin(members, weights, MAX_SCORED_ROWS)
+    owner, label, counts, joint = _cross_tabulate(bins[scored], scored_weights)
     columns = np.unique(owner)
     if len(columns) < 2:
         return None
@@ -106,27 +105,36 @@ def _best_split(bins: np.ndarray, part: Part, is_text: Sequence[bool]) -> _Split
 
     # A candidate sends a column's first few bins to the left.
     left = np.concatenate([np.cumsum(joint[order[:-1]], axis=0) for order in orders])
-    sizes = np.concatenate([np.cumsum(totals[order[:-1]]) for order in orders])
+    masses = np.concatenate([np.cumsum(totals[order[:-1]]) for order in orders])
+    sizes = np.concatenate([np.cumsum(counts[order[:-1]]) for order in orders])
     candidates = [order[:stop] for order in orders for stop in range(1, len(order))]
-    allowed = np.flatnonzero((sizes >= part.min_rows) & (size - sizes >= part.min_rows))
+    allowed = np.flatnonzero((sizes >= part.min_rows) & (len(scored) - sizes >= part.min_rows))
     if not len(allowed):
         return None
-    left, sizes = left[allowed], sizes[allowed]
+    left, masses = left[allowed], masses[allowed]
     others = owner != np.array([owner[candidates[index][0]] for index in allowed])[:, None]
 
-    counts = np.arange(size + 1)
-    xlogx = counts * np.log(np.maximum(counts, 1))
-    cells = ((xlogx[left] + xlogx[totals - left] - xlogx[totals]) * others).sum(axis=1)
-    gains = cells + (len(columns) - 1) * (xlogx[size] - xlogx[sizes] - xlogx[size - sizes])
+    whole = totals[orders[0]].sum(keepdims=True)
+    # Looking a count up is several times as fast as taking its logarithm.
+    xlogx = _xlogx(np.arange(len(scored) + 1)).__getitem__ if weights is None else _xlogx
+    cells = ((xlogx(left) + xlogx(totals - left) - xlogx(totals)) * others).sum(axis=1)
+    gains = cells + (len(columns) - 1) * (xlogx(whole) - xlogx(masses) - xlogx(whole - masses))
     best = int(np.argmax(gains))
     if gains[best] <= MIN_GAIN:
         return None
     chosen = candidates[allowed[best]]
-    return _Split(float(gains[best]) * len(members) / size, int(owner[chosen[0]]), label[chosen])
+    mass = len(members) if weights is None else weights[members].sum()
+    return _Split(float(gains[best] * mass / whole[0]), int(owner[chosen[0]]), label[chosen])
 
 
-def _cross_tabulate(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each occupied bin of a column that varies: its column, its label, its rows in each other."""
+def _xlogx(masses: np.ndarray) -> np.ndarray:
+    return masses * np.log(np.maximum(masses, 1e-300))
+
+
+def _cross_tabulate(
+    sample: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each occupied bin of a column that varies: its column, label, rows and mass in each other."""
     width = int(sample.max()) + 1
     cells = sample + np.arange(sample.shape[1]) * width
     counts = np.bincount(cells.ravel(), minlength=sample.shape[1] * width)
@@ -135,13 +143,14 @@ def _cross_tabulate(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     columns, starts = np.unique(owner, return_index=True)
     cells = (np.cumsum(kept) - 1)[cells[:, columns]]
     total = len(owner)
-    joint = np.zeros((total, total), dtype=np.intp)
+    joint = np.zeros((total, total), dtype=np.intp if weights is None else np.float64)
     stops = [*starts[1:], total]
     for index, start in enumerate(starts):
         pairs = (cells[:, index, None] - start) * total + cells[:, index:]
-        block = np.bincount(pairs.ravel(), minlength=(stops[index] - start) * total)
+        each = None if weights is None else np.repeat(weights, pairs.shape[1])
+        block = np.bincount(pairs.ravel(), each, minlength=(stops[index] - start) * total)
         joint[start : stops[index]] = block.reshape(-1, total)
-    return owner, label, np.maximum(joint, joint.T)
+    return owner, label, counts[kept], np.maximum(joint, joint.T)
 
 
 def _similar_together(joint: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ from fairc.ir.header import Column
 from fairc.ir.interpreter import holds
 from fairc.ir.nodes import Expression
 from fairc.ir.walk import variables
+from fairc.population.weights import rescale
 
 FEW_VALUES = 25
 FEW_WHOLE_VALUES = 400
@@ -28,7 +29,7 @@ class Attribute:
     """A column in which row i holds `levels[codes[i]]`. The code `len(levels)` is missing.
 
     Nothing lies between the levels of a `coded` attribute, such as a text. A `discrete` one is
-    coded or has few levels, and so is drawn only from them.
+    coded or has few levels, and so is drawn only from them. `weights` are those of `Rows`.
     """
 
     column: Column
@@ -36,6 +37,7 @@ class Attribute:
     codes: np.ndarray
     coded: bool
     discrete: bool
+    weights: np.ndarray | None = None
 
     @property
     def variable(self) -> str:
@@ -69,10 +71,14 @@ class Rows:
         categories: Collection[str | int] = (),
         weights: np.ndarray | None = None,
     ) -> None:
-        """`categories` names numeric columns whose values are codes, with nothing between them."""
+        """`categories` names numeric columns whose values are codes, with nothing between them.
+
+        `weights` are finite, not negative and not all 0. Equal weights are kept as `None`.
+        """
         self.source = table.source
         self.size = len(table.frame)
-        self.weights = weights
+        self.weighted = weights is not None
+        self.weights = None if weights is None or np.ptp(weights) == 0 else rescale(weights)
         self.names = _name_variables(column_names(table))
         self.variables = {name: variable for variable, name in self.names.items()}
         self._frame = table.frame
@@ -83,6 +89,14 @@ class Rows:
         if variable not in self._attributes:
             self._attributes[variable] = self._encode(variable)
         return self._attributes[variable]
+
+    def with_mass(self, members: np.ndarray) -> np.ndarray:
+        """Those of the rows whose weight is not 0."""
+        return members if self.weights is None else members[self.weights[members] > 0]
+
+    def mass(self, members: np.ndarray) -> float:
+        """The rows' total weight or, without weights, their number."""
+        return float(len(members) if self.weights is None else self.weights[members].sum())
 
     def select(self, wanted: Iterable[str]) -> list[Attribute]:
         """The attributes of these variables, in the table's order."""
@@ -99,7 +113,8 @@ class Rows:
         variable = fresh_name(name, self.names)
         codes = self.satisfy(condition).astype(np.int32)
         column = Column(variable, variable, "boolean")
-        self._attributes[variable] = Attribute(column, np.array([0.0, 1.0]), codes, True, True)
+        levels = np.array([0.0, 1.0])
+        self._attributes[variable] = Attribute(column, levels, codes, True, True, self.weights)
         return self._attributes[variable]
 
     def _encode(self, variable: str) -> Attribute:
@@ -118,7 +133,7 @@ class Rows:
         discrete = coded or len(levels) <= (FEW_WHOLE_VALUES if whole else FEW_VALUES)
         if kind == "integer" and not discrete:
             kind = "number"
-        return Attribute(Column(name, variable, kind), levels, codes, coded, discrete)
+        return Attribute(Column(name, variable, kind), levels, codes, coded, discrete, self.weights)
 
 
 def fresh_name(name: str, taken: Container[str]) -> str:

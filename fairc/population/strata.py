@@ -6,6 +6,7 @@ that has one answer on the rows has that answer on every draw.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ from fairc.ir.walk import variables
 from fairc.population.fitted import REVEALING_ROWS
 from fairc.population.groups import Grouping
 from fairc.population.partition import Part
-from fairc.population.rows import Rows
+from fairc.population.rows import Attribute, Rows
 
 # Rows outside the verdict still deserve some parts, since other analyses draw them.
 BYSTANDER = 0.05
@@ -24,21 +25,31 @@ MAX_RUNS = 16
 MIN_ROWS = 30
 # A small group gets smaller parts, or it would keep no link between its columns.
 MIN_SHARE_OF_GROUP = 1 / 8
+# A frequency table may list a combination once for each value of a column that the model ignores.
+MAX_ROWS_IN_CELL = 4
+MAX_CELLS_TO_A_ROW = 4
 
 
-def stratify(rows: Rows, grouping: Grouping, recorded: Sequence[Expression] = ()) -> list[Part]:
+def stratify(
+    rows: Rows, grouping: Grouping, recorded: Sequence[Expression], attributes: Sequence[Attribute]
+) -> list[Part]:
     """Split by group, then until the conditions are settled. Their tests must all be plain.
 
-    `recorded` holds the tests that were replaced by a variable to make them so.
+    `recorded` holds the tests that were replaced by a variable to make them so. Rows of weight 0
+    are in no part.
     """
     strata = []
     runs = _runs(rows, recorded)
-    for group, everyone in zip(grouping.groups, split_by(grouping.membership), strict=True):
+    total, enough = rows.mass(np.arange(rows.size)), _enough_rows(rows, attributes)
+    for group, listed in zip(grouping.groups, split_by(grouping.membership), strict=True):
+        everyone = rows.with_mass(listed)
+        if not len(everyone):
+            continue
         conditions = [c for c in (group.condition, grouping.qualified) if c is not None]
         named = tuple(name for c in conditions for name in variables(c))
         # An error in a rate is an error per qualified member, whatever the size of the group.
-        importance = 1 / max(int(grouping.is_qualified[everyone].sum()), 1)
-        min_rows = int(np.clip(len(everyone) * MIN_SHARE_OF_GROUP, REVEALING_ROWS, MIN_ROWS))
+        importance = 1 / (rows.mass(everyone[grouping.is_qualified[everyone]]) or total)
+        min_rows = min(max(int(len(everyone) * MIN_SHARE_OF_GROUP), REVEALING_ROWS), enough)
         pending = [everyone[chosen] for chosen in reversed(split_by(runs[everyone]))]
         while pending:
             members = pending.pop()
@@ -48,9 +59,27 @@ def stratify(rows: Rows, grouping: Grouping, recorded: Sequence[Expression] = ()
                 pending += [members[~sides], members[sides]]
                 continue
             judged = group.excluded is None and grouping.is_qualified[members[0]]
-            weight = importance if judged else BYSTANDER / rows.size
+            weight = importance if judged else BYSTANDER / total
             strata.append(Part(members, tuple(dict.fromkeys(named)), weight, min_rows))
     return strata
+
+
+def _enough_rows(rows: Rows, attributes: Sequence[Attribute]) -> int:
+    """The rows that make a part in a group of any size. A weighted row stands for several."""
+    if rows.weights is None:
+        return MIN_ROWS
+    return 1 if _is_frequency_table(rows, attributes) else REVEALING_ROWS
+
+
+def _is_frequency_table(rows: Rows, attributes: Sequence[Attribute]) -> bool:
+    """Whether the rows list the columns' combinations, so that the links are all in the weights."""
+    shape = [len(a.levels) + bool(a.missing.any()) for a in attributes]
+    if math.prod(shape) > MAX_CELLS_TO_A_ROW * rows.size:
+        return False
+    cells = np.zeros(rows.size, dtype=np.intp)
+    for attribute, size in zip(attributes, shape, strict=True):
+        cells = cells * size + attribute.codes
+    return bool(np.bincount(cells).max() <= MAX_ROWS_IN_CELL)
 
 
 def split_by(labels: np.ndarray) -> list[np.ndarray]:

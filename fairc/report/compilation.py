@@ -5,18 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from fairc.ir.header import Header
+from fairc.ir.header_text import stated_fields
 from fairc.report.escaping import printable
-from fairc.report.outcome import favourable_line, row_cells
+from fairc.report.outcome import favourable_line, row_cells, weights_lines
 from fairc.report.table import table
 
 
 def describe_program(header: Header, output: str) -> str:
-    rows = [(count.name, *row_cells(count.rows, count.favoured)) for count in header.counts]
+    rows = [(count.name, *row_cells(count)) for count in header.counts]
     lines = [
         printable(f"Wrote {output}"),
         printable(f"Model: {header.model}"),
         printable(f"Population: {header.population}"),
         favourable_line(header.favourable, header.favourable_assumed),
+        *weights_lines(header.counts),
         "",
         *table(("group", "rows", "rate on rows"), rows, "<>>"),
     ]
@@ -38,9 +40,6 @@ def program_summary(header: Header) -> dict[str, Any]:
         "favourable": header.favourable,
         "favourable_assumed": header.favourable_assumed,
         "columns": [column.name for column in header.columns],
-        "groups": [
-            {"name": count.name, "rows": count.rows, "favoured": count.favoured}
-            for count in header.counts
-        ],
+        "groups": [stated_fields(count) for count in header.counts],
         "warnings": list(header.warnings),
     }

@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from fairc.report.escaping import printable
 from fairc.report.figures import percent
+
+if TYPE_CHECKING:
+    from fairc.ir.header import GroupCount
+    from fairc.verify.result import GroupResult
 
 
 def favourable_line(favourable: str | None, assumed: bool) -> str:
@@ -13,9 +20,16 @@ def favourable_line(favourable: str | None, assumed: bool) -> str:
     return f"Favourable class: {printable(favourable)}{note}"
 
 
-def row_cells(rows: int | None, favoured: int | None) -> tuple[str, str]:
+def weights_lines(groups: Iterable[GroupCount | GroupResult]) -> list[str]:
+    if all(group.effective_rows is None for group in groups):
+        return []
+    return ["Sample weights were used, for the population and for the rates on rows."]
+
+
+def row_cells(group: GroupCount | GroupResult) -> tuple[str, str]:
     """A group's number of rows and its rate on them, each empty where it is unknown."""
-    return (
-        "" if rows is None else f"{rows:,}",
-        percent(favoured / rows) if rows and favoured is not None else "",
-    )
+    rows, favoured = group.rows, group.favoured
+    rate = favoured / rows if rows and favoured is not None else None
+    if group.effective_rows is not None:
+        rate = group.weighted_rate if group.effective_rows else None
+    return "" if rows is None else f"{rows:,}", "" if rate is None else percent(rate)

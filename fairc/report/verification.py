@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from fairc.report.escaping import printable
 from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
-from fairc.report.outcome import favourable_line, row_cells
+from fairc.report.outcome import favourable_line, row_cells, weights_lines
 from fairc.report.table import table
 from fairc.verify.result import DataRatio, GroupResult, VerifyResult
 
@@ -18,6 +18,7 @@ def describe_result(result: VerifyResult) -> str:
     lines = [
         favourable_line(result.favourable, result.favourable_assumed),
         f"A group's rate is how often it gets that. Its ratio is over the rate of {over}.",
+        *weights_lines(result.groups),
         "",
         *group_table(result.groups, threshold(result.epsilon)),
         "",
@@ -25,7 +26,7 @@ def describe_result(result: VerifyResult) -> str:
         f"{_guarantee(result)} ({result.engine} engine, {result.seconds:.2f} s).",
     ]
     if result.data is not None:
-        lines.append(_on_the_rows(result.data))
+        lines.append(_on_the_rows(result.data, result.weighted))
     return "\n".join(lines)
 
 
@@ -35,7 +36,7 @@ def group_table(groups: Sequence[GroupResult], limit: Decimal) -> list[str]:
             group.name,
             rate_range(group.rate),
             "" if group.ratio is None else ratio_range(group.ratio, limit),
-            *row_cells(group.rows, group.favoured),
+            *row_cells(group),
             "" if group.excluded is None else f"not in the verdict: {group.excluded}",
         )
         for group in groups
@@ -69,6 +70,7 @@ def _guarantee(result: VerifyResult) -> str:
     return "This is a proof for the program's population"
 
 
-def _on_the_rows(data: DataRatio) -> str:
+def _on_the_rows(data: DataRatio, weighted: bool) -> str:
     ratio = f"{data.ratio:.3f}" if math.isfinite(data.ratio) else "infinite"
-    return f"On the data's rows the ratio is {ratio} (95% interval {ratio_range(data.interval)})."
+    rows = "weighted rows" if weighted else "rows"
+    return f"On the data's {rows} the ratio is {ratio} (95% interval {ratio_range(data.interval)})."

@@ -41,7 +41,7 @@ class Conclusion:
         counts = [count for index in kept if (count := self._counts[index])]
         if len(counts) < max(len(kept), 2) or groups.reference not in (None, *kept):
             return None
-        rows, favoured = np.array([(count.rows, count.favoured) for count in counts], dtype=float).T
+        rows, favoured = np.array([count.evidence for count in counts], dtype=float).T
         reference = None if groups.reference is None else kept.index(groups.reference)
         return data_ratio(rows, favoured, reference, groups.one_sided)
 
@@ -70,12 +70,23 @@ class Conclusion:
                 rate=(float(rates.low[at]), float(rates.high[at])),
                 ratio=ratios.overall and (float(ratios.groups[at, 0]), float(ratios.groups[at, 1])),
                 excluded=groups.excluded[at] or (_NO_MEMBERS if rates.empty[at] else None),
+                weighted_rate=count.weighted_rate if count else None,
+                effective_rows=count.effective_rows if count else None,
             )
             for at, (name, count) in enumerate(zip(self._names, self._counts, strict=True))
         ]
         warnings = [*header.warnings, *notes, *doubts, *self._cautions(ratios, listed)]
         listed += [
-            GroupResult(c.name, c.rows, c.favoured, (0.0, 1.0), None, "a missing value")
+            GroupResult(
+                c.name,
+                c.rows,
+                c.favoured,
+                (0.0, 1.0),
+                None,
+                "a missing value",
+                c.weighted_rate,
+                c.effective_rows,
+            )
             for c in self._left_out
         ]
         return VerifyResult(
@@ -118,9 +129,13 @@ class Conclusion:
             cautions.append(
                 "The program was edited after it was compiled, so its row counts were dropped."
             )
-        few = [g for g in listed if not g.excluded and g.rows is not None and g.rows < _FEW_ROWS]
+        few = [
+            count
+            for group, count in zip(listed, self._counts, strict=True)
+            if not group.excluded and count and count.evidence[0] < _FEW_ROWS
+        ]
         if few:
-            named = ", ".join(f"{group.name} ({group.rows})" for group in few[:5])
+            named = ", ".join(f"{count.name} ({_size(count)})" for count in few[:5])
             more = f" and {len(few) - 5} more" if len(few) > 5 else ""
             cautions.append(
                 f"Too few rows for a dependable rate, under {_FEW_ROWS}: {named}{more}."
@@ -133,6 +148,12 @@ class Conclusion:
                     f"{'is' if least > 1 else 'may be'} worse off by more than epsilon."
                 )
         return cautions
+
+
+def _size(count: GroupCount) -> str:
+    if count.effective_rows is None or count.effective_rows == count.rows:
+        return str(count.rows)
+    return f"{count.rows:,}, worth {int(count.effective_rows)} after weighting"
 
 
 def _sides(code: nodes.Code) -> tuple[str, str] | None:

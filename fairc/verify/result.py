@@ -13,7 +13,10 @@ Guarantee: TypeAlias = Literal["proof", "statistical"]
 
 @dataclass(frozen=True, slots=True)
 class GroupResult:
-    """One group's bounds. `excluded` says why it takes no part in the verdict, if so."""
+    """One group's bounds. `excluded` says why it takes no part in the verdict, if so.
+
+    With sample weights, the rows also have a weighted rate and an effective sample size.
+    """
 
     name: str
     rows: int | None
@@ -21,6 +24,8 @@ class GroupResult:
     rate: Interval
     ratio: Interval | None
     excluded: str | None
+    weighted_rate: float | None = None
+    effective_rows: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +58,11 @@ class VerifyResult:
     seconds: float
     warnings: tuple[str, ...]
 
+    @property
+    def weighted(self) -> bool:
+        """Whether the population and the rows' ratio follow sample weights."""
+        return any(group.effective_rows is not None for group in self.groups)
+
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values."""
         data = self.data and {"ratio": _end(self.data.ratio), "interval": _ends(self.data.interval)}
@@ -74,6 +84,7 @@ class VerifyResult:
                     "rate": _ends(group.rate),
                     "ratio": _ends(group.ratio),
                     "excluded": group.excluded,
+                    **_weighting(group),
                 }
                 for group in self.groups
             ],
@@ -82,6 +93,12 @@ class VerifyResult:
             "seconds": self.seconds,
             "warnings": list(self.warnings),
         }
+
+
+def _weighting(group: GroupResult) -> dict[str, float | None]:
+    if group.effective_rows is None:
+        return {}
+    return {"weighted_rate": group.weighted_rate, "effective_rows": group.effective_rows}
 
 
 def _end(value: float) -> float | None:

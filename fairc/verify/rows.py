@@ -19,6 +19,7 @@ def data_ratio(
 
     Each pair of groups gets an interval by the MOVER method (Zou and Donner, 2008) from their
     Wilson intervals. The pairs share the risk, so the interval is a little wide with many groups.
+    For weighted rows, pass each group's effective sample size and that size times its rate.
     """
     if len(rows) < 2 or not favoured.any() or not rows.all():
         return None

@@ -49,8 +49,8 @@ def test_the_density_at_the_smaller_distance_wins():
     for values, winner in ((rng.normal(size=500), Gaussian), (rng.random(500), Step)):
         values.sort()
         low, high = values[0], values[-1]
-        candidates = [fit_gaussian(values, low, high), Step(((low, high, 1.0),))]
-        assert isinstance(closest(values, candidates), winner)
+        candidates = [fit_gaussian(values, np.ones(500), low, high), Step(((low, high, 1.0),))]
+        assert isinstance(closest(values, np.ones(500), candidates), winner)
 
 
 def test_a_heavy_atom_has_a_bin_of_its_own(rows_of):
