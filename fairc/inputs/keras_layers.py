@@ -114,7 +114,9 @@ def meaning(activation: str | None, outputs: int, loss: object) -> Meaning:
     if outputs > 1:
         linear = activation is None and (not name or "kl" in name)
         if activation in ("softmax", "log_softmax") or "categorical" in name or linear:
-            return "classes"
+            if activation in ("softmax", "sigmoid"):
+                return "probability"
+            return "logit" if activation in (None, "log_softmax") else "margin"
         raise FaircError(
             f"it predicts {outputs} labels or values at once; give a network with one output, "
             "or with a softmax over the classes"
@@ -126,7 +128,7 @@ def meaning(activation: str | None, outputs: int, loss: object) -> Meaning:
     if activation == "sigmoid":
         return "probability"
     if activation is None and (logits or "hinge" in name):
-        return "logit"
+        return "logit" if logits else "margin"
     return "unknown" if activation is None and not name else "value"
 
 

@@ -44,9 +44,9 @@ class Activation:
 
 Layer: TypeAlias = Dense | Scale | Activation
 
-Meaning: TypeAlias = Literal["probability", "logit", "unknown", "value", "classes"]
-"""What the outputs are. All but `classes`, where the largest wins, describe a single output.
-`unknown` is a linear one that the file doesn't explain."""
+Meaning: TypeAlias = Literal["probability", "logit", "margin", "unknown", "value"]
+"""What the outputs are. The first three have one output for each class, of which the largest wins,
+or one for the second of two. `unknown` is a single linear output that the file doesn't explain."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -16,7 +16,6 @@ from fairc.inputs.layers import (
     Meaning,
     Network,
     NotDense,
-    final_activation,
     require_finite,
     require_weights,
 )
@@ -56,8 +55,6 @@ def from_bytes(data: bytes, folder: Path | None) -> Network:
     except NotDense as error:
         return replace(described, unsupported=str(error))
     require_finite(layers)
-    if session.label and described.meaning != "classes" and final_activation(layers) is None:
-        described = replace(described, meaning="logit")
     return replace(
         described, layers=layers, precision=precision, classes=classes or described.classes
     )
@@ -107,18 +104,27 @@ def _described(model: Any, session: Session) -> Network:
     outputs, labels = session.run(session.blank_row(), checked=False)
     count = 1 if outputs is None else outputs.shape[1]
     last = _producer(model, session.scores)
+    if count > 1 and labels is None and (last == "Sigmoid" or last.endswith("Regressor")):
+        raise FaircError(
+            f"it predicts {count} labels or values at once; give a network with one output, "
+            "or with a softmax over the classes"
+        )
+    if count == 1 and last in ("Softmax", "LogSoftmax"):
+        raise FaircError(
+            "it ends in a softmax of one unit, which is constant; use a sigmoid, and fit it again"
+        )
     meaning: Meaning
-    if count > 1:
-        if labels is None and (last == "Sigmoid" or last.endswith("Regressor")):
-            raise FaircError(
-                f"it predicts {count} labels or values at once; give a network with one output, "
-                "or with a softmax over the classes"
-            )
-        meaning = "classes"
+    if outputs is None:
+        meaning = "margin"
+    elif count > 1 and last in (*_LINEAR, "LogSoftmax"):
+        meaning = "logit"
+    elif count > 1:
+        shares = outputs.min() >= 0 and abs(outputs.sum() - 1) < 1e-4
+        meaning = "probability" if shares else "margin"
     elif last == "Sigmoid":
         meaning = "probability"
     elif labels is not None:
-        meaning = "classes"
+        meaning = "margin"
     else:
         # skl2onnx gives every classifier a label.
         meaning = "unknown" if last in _LINEAR and model.producer_name != "skl2onnx" else "value"
