@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairc.ir.nodes import Assign, Block, Constant, Expression, If
-from fairc.models.splits import Split, distinct_splits
+from fairc.models.splits import Split, cuts_of, distinct_splits
 from fairc.models.tree_arrays import Tree
 from fairc.models.writer import Writer, constant
 
@@ -19,6 +19,8 @@ def branches(trees: Sequence[tuple[Tree, np.ndarray]], name: str, writer: Writer
     nesting is at most log2 of the number of leaves. The trees share equal conditions and subtrees.
     """
     splits, sides, indices = distinct_splits([tree for tree, _ in trees])
+    for split in splits:
+        writer.tests(split.variable, cuts_of(split)[0])
     bits: dict[str, int] = {}
     bit_of = [bits.setdefault(split.variable.name, 1 << len(bits)) for split in splits]
     subtrees = _Subtrees(name, splits, writer)

@@ -7,14 +7,27 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from fairc.errors import InternalError
+from fairc.errors import InternalError, UnsupportedModelError
 from fairc.ir.interpreter import decide
-from fairc.ir.nodes import Assign, Call, Code, Constant, Expression, Product, Sum, Variable
+from fairc.ir.nodes import (
+    Assign,
+    Call,
+    Code,
+    Conditional,
+    Constant,
+    Expression,
+    Negation,
+    Power,
+    Product,
+    Sum,
+    Variable,
+)
 from fairc.models.model import Model
 from fairc.models.writer import Translation
 
 # Rounding errors of either sign mostly cancel, so this covers sums of thousands of terms.
 _ROUNDINGS = 64
+_MOST_TIED = 0.001
 
 
 def check_translation(
@@ -31,10 +44,21 @@ def check_translation(
         rows = {name: values[wrong] for name, values in columns.items()}
         magnitudes = _magnitudes(translation, rows, len(wrong))
         excused = np.zeros(len(wrong), dtype=bool)
+        tied = np.zeros(len(wrong), dtype=bool)
         for boundary in translation.boundaries:
             scores = np.asarray(run.variables[boundary.score], dtype=np.float64)[wrong]
             rounding = _ROUNDINGS * translation.epsilon * magnitudes[boundary.score]
-            excused |= np.abs(scores - boundary.at) <= rounding + boundary.resolution
+            near = np.abs(scores - boundary.at) <= rounding + boundary.resolution
+            excused |= near
+            # Several rows on one edge are an atom, which has mass of its own.
+            if boundary.inner and near.sum() > 1:
+                tied |= near
+        if tied.sum() > _MOST_TIED * len(frame):
+            raise UnsupportedModelError(
+                f"{model.source}: rounding decides the bin or branch of {tied.sum():,} of "
+                f"{len(frame):,} rows, in a number computed from several columns, which is not "
+                "supported"
+            )
         wrong = wrong[~excused]
     if len(wrong):
         first = wrong[0]
@@ -70,7 +94,14 @@ def _magnitude(expression: Expression) -> Expression:
             return Call("max", tuple(map(_magnitude, arguments)))
         case Call("sigmoid" | "tanh", (argument,)):
             return Sum((_magnitude(argument), Constant(1.0)), (False, False))
-        case Constant() | Variable() | Call():
+        case Call("log", _):
+            return Sum((Call("abs", (expression,)), Constant(1.0)), (False, False))
+        case Call("exp", _):
+            # Its argument's variable now holds a magnitude, whose exponential could be vast.
+            return Constant(1.0)
+        case Conditional(condition, then, otherwise):
+            return Conditional(condition, _magnitude(then), _magnitude(otherwise))
+        case Constant() | Variable() | Call() | Power() | Negation():
             return Call("abs", (expression,))
         case _:
             return expression

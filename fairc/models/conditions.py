@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from fairc.ir.nodes import And, Compare, Constant, Expression, IsMissing, Member, Or, Variable
@@ -38,3 +39,38 @@ def among(
     if missing:
         return Or((listed, IsMissing(variable)))
     return And((listed, IsMissing(variable, negated=True)))
+
+
+def within(
+    variable: Variable, cuts: Sequence[float], low: bool, missing: bool | None
+) -> Expression:
+    """A condition that holds on every other stretch between `cuts`, and on the first if `low`.
+
+    Each cut is the last float of its stretch. `missing` is as for `among`.
+    """
+    if not cuts:
+        return among(variable, [], [], low, missing)
+    ends = [-math.inf, *cuts, math.inf][not low :]
+    spans = [_span(variable, *span) for span in zip(ends[::2], ends[1::2], strict=False)]
+    spans += [IsMissing(variable)] if missing else []
+    return spans[0] if len(spans) == 1 else Or(tuple(spans))
+
+
+def is_condition(expression: Expression) -> bool:
+    return isinstance(expression, And | Compare | IsMissing | Member | Or)
+
+
+def _span(variable: Variable, low: float, high: float) -> Expression:
+    if math.nextafter(low, math.inf) == high:
+        return Compare("==", variable, Constant(high + 0.0))
+    ends = ((low, True), (high, False))
+    tests = [_beside(variable, end, above) for end, above in ends if math.isfinite(end)]
+    return tests[0] if len(tests) == 1 else And(tuple(tests))
+
+
+def _beside(variable: Variable, cut: float, above: bool) -> Compare:
+    """Of the two floats that a cut lies between, names the one that is shorter to write."""
+    following = math.nextafter(cut, math.inf) + 0.0
+    if len(repr(following)) < len(repr(cut)) and math.isfinite(following):
+        return Compare(">=" if above else "<", variable, Constant(following))
+    return Compare(">" if above else "<=", variable, Constant(cut + 0.0))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -17,20 +17,28 @@ Arithmetic: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Monotone:
-    """A column, or a monotone function of it.
+    """A column, or a function of it that is monotone on each stretch between its `breaks`.
 
     `steps` repeat the transformers' floating-point arithmetic bit for bit, where `expression`
     is the same function in real numbers. `name` suggests a variable for it.
+
+    The column may be one that the program computes from several others. It is `rounded` if the
+    model's value for it can differ from the program's in the last digits. The steps of a text
+    column only replace missing values and the `markers` that stand for them.
     """
 
     column: Column
     name: str
     expression: Expression
     steps: tuple[Arithmetic, ...] = ()
+    breaks: tuple[float, ...] = ()
+    rounded: bool = False
+    markers: tuple[str | None, ...] = ()
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        for step in self.steps:
-            values = step(values)
+        with np.errstate(all="ignore"):
+            for step in self.steps:
+                values = step(values)
         return values
 
 
@@ -66,6 +74,9 @@ class Matrix:
         """The type that scikit-learn computes in when it is given this matrix."""
         return self.dtype.type if self.dtype in (np.float16, np.float32) else np.float64
 
+    def select(self, positions: Iterable[int]) -> Matrix:
+        return replace(self, features=tuple(self.features[i] for i in positions))
+
 
 def raw(column: Column) -> Monotone:
     return Monotone(column, column.variable, Variable(column.variable))
@@ -74,25 +85,37 @@ def raw(column: Column) -> Monotone:
 def mapped(feature: Feature, step: Arithmetic, name: str, expression: Expression) -> Feature:
     """The feature after a monotone step, which `expression` spells out."""
     if isinstance(feature, Monotone):
-        return Monotone(feature.column, name, expression, (*feature.steps, step))
+        return replace(feature, name=name, expression=expression, steps=(*feature.steps, step))
 
-    def after(value: float | None) -> float | None:
-        return None if value is None else float(step(np.array([value]))[0])
-
-    outputs = step(np.array(list(feature.table.values()), dtype=np.float64)).tolist()
+    before = [*feature.table.values(), feature.otherwise, feature.missing]
+    with np.errstate(all="ignore"):
+        *outputs, otherwise, missing = step(np.array(before, dtype=np.float64)).tolist()
     return replace(
         feature,
         name=name,
         expression=expression,
         table=dict(zip(feature.table, outputs, strict=True)),
-        otherwise=after(feature.otherwise),
-        missing=after(feature.missing),
+        otherwise=None if feature.otherwise is None else otherwise,
+        missing=None if feature.missing is None else missing,
     )
+
+
+def cast(feature: Feature, precision: type[np.floating]) -> Feature:
+    if precision is np.float64:
+        return feature
+    return mapped(
+        feature, lambda values: values.astype(precision), feature.name, feature.expression
+    )
+
+
+def is_text(feature: Feature) -> bool:
+    """Whether the feature is a text. A `Lookup` of a text column is a number."""
+    return isinstance(feature, Monotone) and feature.column.kind == "text"
 
 
 def require_numbers(matrix: Matrix, reader: object) -> None:
     for feature in matrix.features:
-        if isinstance(feature, Monotone) and feature.column.kind == "text":
+        if is_text(feature):
             raise FaircError(
                 f"column {feature.column.name!r} holds text, but {type(reader).__name__} needs "
                 "numbers there; give the column as it was in training"

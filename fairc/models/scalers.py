@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
-from fairc.ir.nodes import Product
-from fairc.models.features import Matrix, mapped, require_numbers
+from fairc.ir.nodes import Call, Expression, Product
+from fairc.models.features import Arithmetic, Feature, Matrix, mapped, require_numbers
 from fairc.models.writer import Writer, constant, weighted_sum
 
 
@@ -22,14 +22,94 @@ def standard_scaler(scaler: StandardScaler, matrix: Matrix, writer: Writer) -> M
         mean = float(scaler.mean_[index]) if scaler.with_mean else 0.0
         scale = float(scaler.scale_[index]) if scaler.with_std else 1.0
         if mean != 0 or scale != 1:
-            value = weighted_sum([(1.0, feature.expression)], -mean)
-            if scale != 1:
-                value = Product((value, constant(scale)), (False, True))
-            variable = writer.define(f"{feature.name}_scaled", value, [feature.expression])
             step = partial(_standardise, mean, scale, matrix.sparse, matrix.precision)
-            feature = mapped(feature, step, variable.name, variable)
+            feature = _scaled(feature, _centred(feature, mean, scale), step, writer)
         features.append(feature)
     return Matrix(tuple(features), matrix.sparse, np.dtype(matrix.precision))
+
+
+def robust_scaler(scaler: RobustScaler, matrix: Matrix, writer: Writer) -> Matrix:
+    count = len(matrix.features)
+    centres = scaler.center_ if scaler.with_centering and not matrix.sparse else np.zeros(count)
+    scales = scaler.scale_ if scaler.with_scaling else np.ones(count)
+    return _divided(scaler, centres, scales, None, matrix, writer)
+
+
+def max_abs_scaler(scaler: MaxAbsScaler, matrix: Matrix, writer: Writer) -> Matrix:
+    limits = (-1.0, 1.0) if getattr(scaler, "clip", False) else None
+    return _divided(scaler, np.zeros(len(matrix.features)), scaler.scale_, limits, matrix, writer)
+
+
+def min_max_scaler(scaler: MinMaxScaler, matrix: Matrix, writer: Writer) -> Matrix:
+    require_numbers(matrix, scaler)
+    writer.computes_in(matrix.precision)
+    low, high = map(float, scaler.feature_range)
+    limits = (low, high) if scaler.clip else None
+    parameters = scaler.scale_.tolist(), scaler.min_.tolist(), scaler.data_min_.tolist()
+    features = []
+    for feature, scale, shift, least in zip(matrix.features, *parameters, strict=True):
+        if shift == low - least * scale:
+            # In this form the least value, often a heavy atom, lands exactly on the range's end.
+            value = weighted_sum([(scale, _centred(feature, least, 1.0))], low)
+        else:
+            value = weighted_sum([(scale, feature.expression)], shift)
+        operations = ((np.multiply, scale), (np.add, shift))
+        step = partial(_in_place, operations, limits, matrix.precision)
+        features.append(_scaled(feature, _clipped(value, limits), step, writer))
+    return Matrix(tuple(features), matrix.sparse, np.dtype(matrix.precision))
+
+
+def _divided(
+    scaler: object,
+    centres: np.ndarray,
+    scales: np.ndarray,
+    limits: tuple[float, float] | None,
+    matrix: Matrix,
+    writer: Writer,
+) -> Matrix:
+    require_numbers(matrix, scaler)
+    writer.computes_in(matrix.precision)
+    if matrix.sparse:
+        writer.computes_in(scales.dtype.type)
+    parameters = centres.tolist(), scales.tolist(), (1.0 / scales).tolist()
+    features = []
+    for feature, centre, scale, reciprocal in zip(matrix.features, *parameters, strict=True):
+        if centre != 0 or scale != 1 or limits:
+            division = (np.multiply, reciprocal) if matrix.sparse else (np.divide, scale)
+            step = partial(_in_place, ((np.subtract, centre), division), limits, matrix.precision)
+            value = _clipped(_centred(feature, centre, scale), limits)
+            feature = _scaled(feature, value, step, writer)
+        features.append(feature)
+    return Matrix(tuple(features), matrix.sparse, np.dtype(matrix.precision))
+
+
+def _centred(feature: Feature, centre: float, scale: float) -> Expression:
+    value = weighted_sum([(1.0, feature.expression)], -centre)
+    return value if scale == 1 else Product((value, constant(scale)), (False, True))
+
+
+def _clipped(value: Expression, limits: tuple[float, float] | None) -> Expression:
+    if limits is None:
+        return value
+    return Call("min", (Call("max", (value, constant(limits[0]))), constant(limits[1])))
+
+
+def _scaled(feature: Feature, value: Expression, step: Arithmetic, writer: Writer) -> Feature:
+    variable = writer.define(f"{feature.name}_scaled", value, [feature.expression])
+    return mapped(feature, step, variable.name, variable)
+
+
+def _in_place(
+    operations: tuple[tuple[np.ufunc, float], ...],
+    limits: tuple[float, float] | None,
+    precision: type[np.floating],
+    values: np.ndarray,
+) -> np.ndarray:
+    """numpy computes `values *= parameter` in float64, and rounds each result to `precision`."""
+    values = values.astype(precision)
+    for operation, parameter in operations:
+        values = operation(values, np.float64(parameter)).astype(precision)
+    return values if limits is None else np.clip(values, *map(precision, limits))
 
 
 def _standardise(
@@ -52,15 +132,17 @@ def _rounds_parameters() -> bool:
 
 
 def weighted(weight: float, matrix: Matrix, writer: Writer) -> Matrix:
-    """A ColumnTransformer's `transformer_weights`."""
+    """The `transformer_weights` of a ColumnTransformer or a FeatureUnion."""
     writer.computes_in(matrix.precision)
     precision = matrix.precision
 
     def step(values: np.ndarray) -> np.ndarray:
-        return values.astype(precision) * weight
+        # A value that overflowed would become NaN under a weight of 0.
+        return (values.astype(precision) if weight else np.sign(values)) * weight
 
     features = []
     for feature in matrix.features:
-        variable = writer.define_sum(f"{feature.name}_weighted", [weight], [feature.expression], 0)
+        value = Product((constant(weight), feature.expression), (False, False))
+        variable = writer.define(f"{feature.name}_weighted", value, [feature.expression])
         features.append(mapped(feature, step, variable.name, variable))
     return replace(matrix, features=tuple(features), dtype=np.result_type(matrix.dtype, weight))

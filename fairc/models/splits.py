@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -11,11 +11,10 @@ import numpy as np
 
 from fairc.errors import FaircError
 from fairc.ir.nodes import Compare, Constant, Expression, IsMissing, Not, Or, Variable
-from fairc.models.conditions import among
+from fairc.models.conditions import among, within
 from fairc.models.features import Feature, Lookup, Monotone
+from fairc.models.stretches import crossings
 from fairc.models.tree_arrays import Tree
-
-_LARGEST = float(np.finfo(np.float64).max)
 
 
 @dataclass(slots=True)
@@ -53,7 +52,26 @@ class Subset:
         return among(self.variable, inside, outside, others, missing)
 
 
-Split: TypeAlias = Threshold | Subset
+@dataclass(slots=True)
+class Stretches:
+    """The values change sides after each of several `cuts`."""
+
+    variable: Variable
+    cuts: list[float]
+    low_go_left: bool
+
+    def condition(self, left: bool, missing: bool | None, explicit: bool) -> Expression:
+        return within(self.variable, self.cuts, left == self.low_go_left, missing)
+
+
+Split: TypeAlias = Threshold | Subset | Stretches
+
+
+def cuts_of(split: Split) -> tuple[list[float], bool]:
+    """Where a split of a `Monotone` feature changes sides, and whether it starts on the left."""
+    if isinstance(split, Subset):
+        return [], bool(split.others_go_left)
+    return [split.boundary] if isinstance(split, Threshold) else split.cuts, split.low_go_left
 
 
 def distinct_splits(
@@ -116,14 +134,14 @@ class _Tests:
     nan_goes_left: np.ndarray
     left_codes: list[frozenset[int] | None]
 
-    def at_most(self, values: np.ndarray, nan_goes_left: np.ndarray) -> np.ndarray:
+    def at_most(self, values: np.ndarray, tests: np.ndarray) -> np.ndarray:
         """The feature is rounded to the tree's precision, and the threshold is a float64."""
         cast = values.astype(self.precision).astype(np.float64)
-        return np.where(np.isnan(cast), nan_goes_left, cast <= self.thresholds)
+        return np.where(np.isnan(cast), self.nan_goes_left[tests], cast <= self.thresholds[tests])
 
     def go_left(self, values: np.ndarray) -> np.ndarray:
         """A row for each test, and a column for each of the feature's `values`."""
-        left = self.at_most(values[:, np.newaxis], self.nan_goes_left).T
+        left = self.at_most(values, np.arange(len(self.thresholds))[:, np.newaxis])
         present = ~np.isnan(values)
         for row, codes in zip(left, self.left_codes, strict=True):
             if codes is not None:
@@ -169,36 +187,14 @@ def _thresholds(feature: Monotone, tests: _Tests) -> list[Split]:
             "doesn't list; give the whole fitted model, not one of its trees"
         )
 
-    def test(values: np.ndarray) -> np.ndarray:
-        # A present value only becomes NaN by overflowing and then getting a weight of 0.
-        return tests.at_most(feature.at(values), tests.thresholds >= 0)
-
     variable = Variable(feature.column.variable)
-    count = len(tests.thresholds)
-    lowest, highest = test(np.full(count, -_LARGEST)), test(np.full(count, _LARGEST))
-    boundaries = _last_float(lambda values: test(values) == lowest, count)
-    # A split of the missing values from all the rest has an infinite threshold.
-    return [
-        Subset(variable, [], [], low) if low == high else Threshold(variable, boundary, low)
-        for boundary, low, high in zip(
-            boundaries.tolist(), lowest.tolist(), highest.tolist(), strict=True
-        )
-    ]
-
-
-def _last_float(holds: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
-    """For each of `count` tests that hold up to some float64 and not above it, that float.
-
-    Floats are ordered as their signed bit patterns are, so bisecting those takes 64 steps.
-    """
-    top = np.float64(_LARGEST).view(np.int64)
-    low, high = np.full(count, -top), np.full(count, top)
-    for _ in range(64):
-        middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        below = holds(_from_rank(middle))
-        low, high = np.where(below, middle, low), np.where(below, high, middle)
-    return _from_rank(low)
-
-
-def _from_rank(ranks: np.ndarray) -> np.ndarray:
-    return np.copysign(np.abs(ranks).view(np.float64), ranks)
+    splits: list[Split] = []
+    for low, cuts in crossings(feature, tests.at_most, len(tests.thresholds)):
+        if len(cuts) > 1:
+            splits.append(Stretches(variable, cuts, low))
+        else:
+            # A split of the missing values from all the rest has an infinite threshold.
+            splits.append(
+                Threshold(variable, cuts[0], low) if cuts else Subset(variable, [], [], low)
+            )
+    return splits

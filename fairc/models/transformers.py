@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.pipeline import FeatureUnion
+from sklearn.preprocessing import (
+    Binarizer,
+    FunctionTransformer,
+    KBinsDiscretizer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    RobustScaler,
+    StandardScaler,
+    TargetEncoder,
+)
 
-from fairc.models import encoders, scalers
+from fairc.models import bins, combinations, encoders, functions, imputers, scalers
 from fairc.models.features import Matrix, require_numbers
-from fairc.models.readings import branches
+from fairc.models.readings import SELECTORS, branches
 from fairc.models.structure import steps
 from fairc.models.support import Kind, Supported, require_fitted, row_of
 from fairc.models.writer import Writer
@@ -30,16 +44,21 @@ def require_transformers(transformers: list[Any]) -> None:
     """Refuse anything but fitted steps from the table."""
     for step in transformers:
         row_of(step, TRANSFORMERS)
-        require_fitted(step)
-        if type(step) is ColumnTransformer:
+        if type(step) is FunctionTransformer:
+            functions.require_function(step)
+        elif type(step) is not FeatureUnion and not getattr(step, "prefit", False):
+            require_fitted(step)
+        if type(step) in (ColumnTransformer, FeatureUnion):
             for branch in branches(step):
                 require_transformers(steps(branch.transformer))
 
 
-def column_transformer(transformer: ColumnTransformer, matrix: Matrix, writer: Writer) -> Matrix:
+def side_by_side(
+    transformer: ColumnTransformer | FeatureUnion, matrix: Matrix, writer: Writer
+) -> Matrix:
     parts = []
     for branch in branches(transformer):
-        part = replace(matrix, features=tuple(matrix.features[i] for i in branch.positions))
+        part = matrix if branch.positions is None else matrix.select(branch.positions)
         part = transform(steps(branch.transformer), part, writer)
         if branch.weight is not None:
             require_numbers(part, transformer)
@@ -47,14 +66,45 @@ def column_transformer(transformer: ColumnTransformer, matrix: Matrix, writer: W
         parts.append(part)
     return Matrix(
         tuple(feature for part in parts for feature in part.features),
-        bool(transformer.sparse_output_),
-        np.result_type(*(part.dtype for part in parts)),
+        bool(getattr(transformer, "sparse_output_", any(part.sparse for part in parts))),
+        np.result_type(bool, *(part.dtype for part in parts)),
     )
 
 
+def selector(step: Any, matrix: Matrix, writer: Writer) -> Matrix:
+    return matrix.select(step.get_support(indices=True).tolist())
+
+
+_WEIGHTS = "`drop`, `passthrough` and `transformer_weights`"
+_RARE = "`min_frequency`, `max_categories` and every `handle_unknown`"
+_FUNCTIONS = ", ".join(f"`{name}`" for name in functions.NAMES)
+
 TRANSFORMERS: dict[Kind, Supported[Transformer]] = {
-    ColumnTransformer: Supported(column_transformer),
-    OneHotEncoder: Supported(encoders.one_hot_encoder),
-    OrdinalEncoder: Supported(encoders.ordinal_encoder),
-    StandardScaler: Supported(scalers.standard_scaler),
+    Binarizer: Supported(bins.binarizer, "Any threshold."),
+    ColumnTransformer: Supported(
+        side_by_side, f"Columns by name, position, slice, mask or selector; {_WEIGHTS}."
+    ),
+    FeatureUnion: Supported(side_by_side, f"With {_WEIGHTS}."),
+    FunctionTransformer: Supported(
+        functions.function_transformer, f"The identity, or one of {_FUNCTIONS}."
+    ),
+    KBinsDiscretizer: Supported(bins.discretizer, "Every strategy and encoding."),
+    MaxAbsScaler: Supported(scalers.max_abs_scaler, "With or without `clip`."),
+    MinMaxScaler: Supported(scalers.min_max_scaler, "Any range, with or without `clip`."),
+    MissingIndicator: Supported(imputers.missing_indicator, "Any `missing_values`."),
+    OneHotEncoder: Supported(encoders.one_hot_encoder, f"With `drop`, {_RARE}."),
+    OrdinalEncoder: Supported(encoders.ordinal_encoder, f"With `encoded_missing_value`, {_RARE}."),
+    PCA: Supported(combinations.pca, "With or without `whiten`. Trees after it prove slowly."),
+    PolynomialFeatures: Supported(
+        combinations.polynomial, "Any degree. Products of many numbers prove slowly."
+    ),
+    RobustScaler: Supported(scalers.robust_scaler, "Every option."),
+    SimpleImputer: Supported(
+        imputers.simple_imputer,
+        "Every strategy, numbers and text, any `missing_values`, and indicators.",
+    ),
+    StandardScaler: Supported(scalers.standard_scaler, "Every option."),
+    TargetEncoder: Supported(encoders.target_encoder, "Binary, multi-class or continuous targets."),
+    TruncatedSVD: Supported(combinations.truncated_svd, "Trees after it prove slowly."),
+    **dict.fromkeys(SELECTORS, Supported(selector, "Feature selection, however it was scored.")),
 }

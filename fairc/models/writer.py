@@ -17,12 +17,14 @@ from fairc.ir.nodes import Assign, Block, Constant, Expression, Product, Sum, Va
 class Boundary:
     """The decision turns on the side of `at` that the variable `score` ends on.
 
-    Beyond rounding, the model may not tell the sides apart within `resolution`.
+    Beyond rounding, the model may not tell the sides apart within `resolution`. An `inner`
+    boundary is that of a bin or a split, on a value computed from several columns.
     """
 
     score: str
     at: float
     resolution: float
+    inner: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,9 @@ class Writer:
         self.missing = frozenset(missing)
         self.epsilon = float(np.finfo(np.float64).eps)
         self.boundaries: list[Boundary] = []
+        self.rounded: set[str] = set()
+        self._inner: dict[Boundary, None] = {}
+        self._numbers: dict[str, int] = {}
         self._taken = set(reserved)
         self._kept: set[str] = set()
         self._shared: dict[str, str] = {}
@@ -54,11 +59,12 @@ class Writer:
         stem = re.sub(r"\W+", "_", suggestion)
         if stem[0].isdigit():
             stem = f"x{stem}"
-        name, number = stem, 1
+        name, number = stem, self._numbers.get(stem, 1)
         while name in self._taken:
             number += 1
             name = f"{stem}_{number}"
         self._taken.add(name)
+        self._numbers[stem] = number
         return name
 
     def shared(self, suggestion: str) -> str:
@@ -84,6 +90,12 @@ class Writer:
         """Write the definitions of these variables, which the decision's own block reads."""
         self._kept.update(read.name for read in reads if isinstance(read, Variable))
 
+    def tests(self, variable: Variable, cuts: Iterable[float]) -> None:
+        """Note that a condition reads this column, which may be a defined one, at these cuts."""
+        self._kept.add(variable.name)
+        if variable.name in self.rounded:
+            self._inner |= {Boundary(variable.name, cut, 0.0, inner=True): None for cut in cuts}
+
     def translation(self, block: Block) -> Translation:
         """The block, after the definitions that the scores depend on."""
         live = self._kept | {boundary.score for boundary in self.boundaries}
@@ -92,7 +104,8 @@ class Writer:
             if assignment.name in live:
                 live |= reads
                 kept.append(assignment)
-        return Translation((*reversed(kept), *block), tuple(self.boundaries), self.epsilon)
+        boundaries = (*self.boundaries, *self._inner)
+        return Translation((*reversed(kept), *block), boundaries, self.epsilon)
 
     def computes_in(self, precision: type[np.floating]) -> None:
         self.epsilon = max(self.epsilon, float(np.finfo(precision).eps))
