@@ -16,9 +16,10 @@ import numpy as np
 
 from fairc.errors import FaircError, UnsupportedModelError
 from fairc.ir.header import Column
-from fairc.ir.nodes import And, Compare, Constant, Expression, IsMissing, Or, Variable
+from fairc.ir.nodes import Expression, Variable
+from fairc.models.conditions import within
 from fairc.models.features import Feature, Lookup, Matrix, Monotone, require_numbers
-from fairc.models.splits import Threshold, distinct_splits
+from fairc.models.splits import cuts_of, distinct_splits
 from fairc.models.tree_arrays import Tree
 from fairc.models.tree_sums import Stage
 from fairc.models.writer import Writer
@@ -85,7 +86,7 @@ def coded(matrix: Matrix, categories: Mapping[int, list[Any]], model: Any) -> tu
                     f"{type(model).__name__} learnt the category {category!r} there; give the "
                     "column as it was in training"
                 )
-        if not isinstance(feature, Monotone) or feature.steps:
+        if not isinstance(feature, Monotone) or feature.steps or feature.markers or feature.rounded:
             raise UnsupportedModelError(
                 f"{type(model).__name__} takes categories that an earlier step made of column "
                 f"{column.name!r}, which is not supported"
@@ -155,15 +156,16 @@ def _named_tests(
         variable, low_left = Variable(feature.column.variable), fork.low_left
         boundaries: set[float] = set()
         for cut in fork.cuts:
-            boundary, low_below = pulled[fork.feature, cut]
+            crossings, low_below = pulled[fork.feature, cut]
             low_left = low_left == low_below
-            boundaries ^= set() if boundary is None else {boundary}
+            boundaries ^= set(crossings)
         # The condition describes the side that a missing value doesn't take, as it fails any test.
         missing_left = fork.goes_left(feature.at(np.array([math.nan])).item())
-        condition = _within(variable, sorted(boundaries), low_left != missing_left)
+        condition = within(variable, sorted(boundaries), low_left != missing_left, False)
         if condition not in named:
             truth = writer.define(f"{feature.column.variable}_test", condition, [variable])
             writer.keep([truth])
+            writer.tests(variable, sorted(boundaries))
             column = Column(truth.name, truth.name, "boolean")
             named[condition] = Lookup(column, truth.name, truth, {1.0: 1.0, 0.0: 0.0}, None, None)
         tests[fork] = _Test(named[condition], 0.0, False, frozenset([float(not missing_left)]))
@@ -172,7 +174,7 @@ def _named_tests(
 
 def _pulled_back(
     cuts: set[tuple[int, float]], features: Sequence[Feature]
-) -> dict[tuple[int, float], tuple[float | None, bool]]:
+) -> dict[tuple[int, float], tuple[list[float], bool]]:
     """For each cut of a feature, where its column crosses it, and whether it starts below it."""
     if not cuts:
         return {}
@@ -180,39 +182,4 @@ def _pulled_back(
     inner = np.zeros(len(cuts), dtype=np.intp)
     stumps = Tree(tuple(features), np.float64, inner, inner, positions, thresholds, inner > 0)
     splits, _, (indices,) = distinct_splits([stumps])
-    return {
-        cut: (split.boundary, split.low_go_left)
-        if isinstance(split := splits[index], Threshold)
-        else (None, bool(split.others_go_left))
-        for cut, index in zip(cuts, indices.tolist(), strict=True)
-    }
-
-
-def _within(variable: Variable, boundaries: list[float], from_start: bool) -> Expression:
-    """Holds on every other stretch between the boundaries, and on the first if `from_start`."""
-    ends = [-math.inf, *boundaries, math.inf][not from_start :]
-    spans = [_span(variable, *span) for span in zip(ends[::2], ends[1::2], strict=False)]
-    if not spans:
-        return Constant(False)
-    return spans[0] if len(spans) == 1 else Or(tuple(spans))
-
-
-def _span(variable: Variable, low: float, high: float) -> Expression:
-    if math.nextafter(low, math.inf) == high:
-        return Compare("==", variable, Constant(high + 0.0))
-    tests = [
-        _beside(variable, end, above)
-        for end, above in ((low, True), (high, False))
-        if math.isfinite(end)
-    ]
-    if not tests:
-        return IsMissing(variable, negated=True)
-    return tests[0] if len(tests) == 1 else And(tuple(tests))
-
-
-def _beside(variable: Variable, boundary: float, above: bool) -> Compare:
-    """Of the two floats that a boundary lies between, names the one that is shorter to write."""
-    following = math.nextafter(boundary, math.inf) + 0.0
-    if len(repr(following)) < len(repr(boundary)) and math.isfinite(following):
-        return Compare(">=" if above else "<", variable, Constant(following))
-    return Compare(">" if above else "<=", variable, Constant(boundary + 0.0))
+    return {cut: cuts_of(splits[index]) for cut, index in zip(cuts, indices.tolist(), strict=True)}

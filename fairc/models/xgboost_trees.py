@@ -64,17 +64,18 @@ def _names(column: dict[str, Any], name: str) -> list[str]:
 
 
 def starts(document: dict[str, Any]) -> list[float]:
-    """Releases differ in how the base score becomes a margin, so a copy with no trees is asked."""
+    """Releases differ in how the base score becomes a margin, so a copy that adds 0 is asked."""
     import xgboost
 
     learner = document["learner"]
-    counts = {"num_parallel_tree": "1", "num_trees": "0"}
-    model = {"gbtree_model_param": counts, "iteration_indptr": [0], "tree_info": [], "trees": []}
+    sizes = learner["learner_model_param"]
+    width, outputs = int(sizes["num_feature"]), max(int(sizes["num_class"]), 1)
+    model = {"boosted_rounds": 1, "weights": [0.0] * ((width + 1) * outputs)}
     bare = {**learner, "attributes": {}, "feature_names": [], "feature_types": []}
-    bare["gradient_booster"] = {"name": "gbtree", "model": model}
+    bare["gradient_booster"] = {"name": "gblinear", "model": model}
     text = json.dumps({**document, "learner": bare})
     booster = xgboost.Booster(model_file=bytearray(text.encode()))
-    row = xgboost.DMatrix(np.zeros((1, booster.num_features())))
+    row = xgboost.DMatrix(np.zeros((1, width)))
     margins: list[float] = booster.predict(row, output_margin=True).ravel().tolist()
     return margins
 
