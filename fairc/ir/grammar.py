@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from fairc.ir import nodes as n
-from fairc.ir.builder import Builder, Clause
+from fairc.ir.builder import TOO_DEEP, Builder, Clause
 from fairc.ir.literals import KEYWORDS
 from fairc.ir.resources import read_resource
 from fairc.ir.source import LineError
@@ -22,6 +22,8 @@ _THRESHOLD = re.compile(
     r"(if|elif) ([A-Za-z_][A-Za-z0-9_]*|`[^`\\\n]*`) ([<>]=?|[=!]=) "
     r"(-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?):"
 )
+# Far more unfinished rules than an expression within `MAX_NESTING` needs.
+_MOST_PENDING = 5_000
 _CHARACTER_HINTS = {
     "&": "Write `and`.",
     "|": "Write `or`.",
@@ -68,7 +70,9 @@ def _parse(code: str, start: str) -> Any:
     from lark import UnexpectedCharacters, UnexpectedToken
 
     try:
-        return _lark().parse(code, start)
+        if len(code) <= _MOST_PENDING:
+            return _lark().parse(code, start)
+        return _parse_long(code, start)
     except UnexpectedCharacters as error:
         offset = error.pos_in_stream or 0
         raise LineError(_bad_character(code[offset]), offset) from None
@@ -76,6 +80,15 @@ def _parse(code: str, start: str) -> Any:
         token = error.token
         offset = len(code.rstrip()) if token.type == "$END" else token.start_pos or 0
         raise LineError(_bad_token(code, offset, token, start), offset) from None
+
+
+def _parse_long(code: str, start: str) -> Any:
+    """Stops where the nesting is plainly too deep, however much of the line is left."""
+    parser, token = _lark().parse_interactive(code, start), None
+    for token in parser.iter_parse():
+        if len(parser.parser_state.state_stack) > _MOST_PENDING:
+            raise LineError(TOO_DEEP, token.start_pos or 0)
+    return parser.feed_eof(token)
 
 
 def _bad_character(character: str) -> str:

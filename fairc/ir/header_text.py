@@ -16,7 +16,7 @@ from typing import Any
 
 from fairc.errors import FaircError
 from fairc.ir.header import FORMAT, Column, GroupCount, Header
-from fairc.ir.source import HEADER_PREFIX, split_lines, without_comment
+from fairc.ir.source import HEADER_PREFIX, MAX_FILE_BYTES, split_lines, without_comment
 
 _ENTRY = re.compile(rf"{HEADER_PREFIX} *([\w-]+):(.*)")
 _CHECKSUM = re.compile(r"sha256:[0-9a-f]{64}")
@@ -32,7 +32,12 @@ _KNOWN = {"format", "checksum", "column", "count", "warning", *_SINGLE}
 
 
 def write_header(header: Header, code: str) -> str:
-    """The lines that go above this code. The empty header has none."""
+    """The lines that go above this code. The empty header has none.
+
+    It is an error if the two together would make a file too large to load.
+    """
+    # The code alone first, since a checksum of that much is slow.
+    _require_room(code)
     if header == Header():
         return ""
     entries: list[tuple[str, Any]] = [("format", FORMAT)]
@@ -43,7 +48,18 @@ def write_header(header: Header, code: str) -> str:
     entries += [("count", stated_fields(count)) for count in header.counts]
     entries += [("warning", warning) for warning in header.warnings]
     entries.append(("checksum", _checksum(split_lines(code), header.counts)))
-    return "".join(f"{HEADER_PREFIX} {key}: {_json(value)}\n" for key, value in entries) + "\n"
+    text = "".join(f"{HEADER_PREFIX} {key}: {_json(value)}\n" for key, value in entries) + "\n"
+    _require_room(text, code)
+    return text
+
+
+def _require_room(*texts: str) -> None:
+    size = sum(len(t if t.isascii() else t.encode("utf-8", "surrogatepass")) for t in texts)
+    if size > MAX_FILE_BYTES:
+        raise FaircError(
+            f"The program would be over the limit of {MAX_FILE_BYTES >> 20:,} MB for a .fr file. "
+            "Give the model itself to verify, which writes no file, or compile a smaller model."
+        )
 
 
 def stated_fields(entry: Column | GroupCount) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from fairc.errors import FaircError
 
 HEADER_PREFIX = "#:"
+MAX_FILE_BYTES = 1 << 30
 
 Line: TypeAlias = tuple[int, str, str, tuple[str, ...]]
 """A logical line: its first line's number, its indentation, its code, and its comments."""

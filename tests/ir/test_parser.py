@@ -278,6 +278,20 @@ def test_far_deeper_nesting_is_refused_cleanly(form, ends):
         body_of(form.format(ends[0] * 1500 + "1" + ends[1] * 1500))
 
 
+@pytest.mark.parametrize("opening", ["-", "(", "not ", "x ** ", "abs(", "1 if x else "])
+def test_deep_nesting_is_refused_before_the_rest_of_its_line_is_read(opening):
+    with pytest.raises(FaircError, match="nest more than"):
+        body_of("y = " + opening * 6000 + "$" + ")" * 6000)
+
+
+@pytest.mark.parametrize(
+    ("end", "cause"), [("+", "end of line"), ("x", "an operator"), ("$", r"'\$'")]
+)
+def test_a_long_line_gets_the_usual_errors(end, cause):
+    with pytest.raises(FaircError, match=cause):
+        body_of("y = " + "x + " * 2000 + "x " + end)
+
+
 def test_parsed_code_holds_only_plain_values():
     code = parse(program("y = max(x, 1) >= 2\nqualified(s in ['a'])"))
     assert b"lark" not in pickle.dumps(code)
