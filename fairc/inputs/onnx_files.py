@@ -16,6 +16,8 @@ from fairc.inputs.layers import (
     Meaning,
     Network,
     NotDense,
+    Scale,
+    final_activation,
     require_finite,
     require_weights,
 )
@@ -23,7 +25,7 @@ from fairc.inputs.onnx_graphs import attributes, trace
 from fairc.inputs.onnx_sessions import Session
 
 _RESHAPING = ("Cast", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
-_LINEAR = ("Add", "BatchNormalization", "Gemm", "MatMul")
+_LINEAR = ("Add", "BatchNormalization", "Div", "Gemm", "MatMul", "Mul", "Sub")
 
 
 def from_session(session: Any) -> Network:
@@ -55,6 +57,9 @@ def from_bytes(data: bytes, folder: Path | None) -> Network:
     except NotDense as error:
         return replace(described, unsupported=str(error))
     require_finite(layers)
+    unscaled = [layer for layer in layers if not isinstance(layer, Scale)]
+    if described.meaning == "unknown" and final_activation(unscaled):
+        described = replace(described, meaning="value")
     return replace(
         described, layers=layers, precision=precision, classes=classes or described.classes
     )
@@ -104,7 +109,9 @@ def _described(model: Any, session: Session) -> Network:
     outputs, labels = session.run(session.blank_row(), checked=False)
     count = 1 if outputs is None else outputs.shape[1]
     last = _producer(model, session.scores)
-    if count > 1 and labels is None and (last == "Sigmoid" or last.endswith("Regressor")):
+    # skl2onnx gives every classifier a label.
+    regressor = last.endswith("Regressor") or model.producer_name == "skl2onnx"
+    if count > 1 and labels is None and (last == "Sigmoid" or regressor):
         raise FaircError(
             f"it predicts {count} labels or values at once; give a network with one output, "
             "or with a softmax over the classes"
@@ -126,8 +133,7 @@ def _described(model: Any, session: Session) -> Network:
     elif labels is not None:
         meaning = "margin"
     else:
-        # skl2onnx gives every classifier a label.
-        meaning = "unknown" if last in _LINEAR and model.producer_name != "skl2onnx" else "value"
+        meaning = "unknown" if last in _LINEAR and not regressor else "value"
     classes = tuple(range(max(count, 2)))
     if labels is not None:
         classes = (False, True) if labels.dtype == bool else _labels(model, session) or classes
