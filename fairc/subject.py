@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -48,5 +48,13 @@ def open_subject(
     if isinstance(model, str | os.PathLike):
         source, model = os.fspath(model), read_model(model, trust=trust)
     opened = Model(model, favourable, source, cutoff)
-    wanted = Wanted(opened.feature_names, opened.feature_count, opened.known_categories())
-    return Subject(opened, match(data, wanted, **table_options))
+    wanted = Wanted(
+        opened.feature_names,
+        opened.feature_count,
+        opened.known_categories(),
+        opened.numeric_inputs(),
+    )
+    matched = match(data, wanted, **table_options)
+    subject = Subject(opened, replace(matched, warnings=(*matched.warnings, *opened.warnings)))
+    opened.learn_classes(subject.frame)
+    return subject

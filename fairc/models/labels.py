@@ -1,4 +1,4 @@
-"""Which of a model's classes is the favourable one."""
+"""Which of a model's classes are the favourable ones."""
 
 from __future__ import annotations
 
@@ -10,15 +10,40 @@ import numpy as np
 from fairc.errors import FaircError
 
 
-def favourable_class(classes: Sequence[object], wanted: object) -> object:
-    """The class that `wanted` spells, or the second of two when it is `None`.
+def favourable_classes(classes: Sequence[object], wanted: object) -> list[object]:
+    """The classes that `wanted` spells, or the second of two when it is `None`.
 
     A model that was fitted on a single class may never predict the result.
     """
-    if isinstance(wanted, list):
-        (wanted,) = wanted
-    if wanted is None:
-        return classes[1] if len(classes) == 2 else _assumed_for_one(classes[0])
+    spellings = listed(wanted)
+    if not spellings:
+        if len(classes) > 2:
+            raise FaircError(
+                f"it has {len(classes)} classes, {_names(classes)}; name the favourable one with "
+                "--favourable, and repeat that for several"
+            )
+        return [classes[1] if len(classes) == 2 else _assumed_for_one(classes[0])]
+    labels = list(dict.fromkeys(_spelt(classes, spelling) for spelling in spellings))
+    if len(labels) == len(classes) > 1:
+        raise FaircError(
+            "--favourable names every class, so everyone would be favoured; leave at least one out"
+        )
+    return labels
+
+
+def listed(wanted: object) -> list[object]:
+    if isinstance(wanted, set | frozenset):
+        return sorted(wanted, key=str)
+    if isinstance(wanted, list | tuple | range | np.ndarray):
+        return list(wanted)
+    return [] if wanted is None else [wanted]
+
+
+def spells(label: object, name: str) -> bool:
+    return _loosely(label) == _loosely(name)
+
+
+def _spelt(classes: Sequence[object], wanted: object) -> object:
     if isinstance(wanted, np.generic):
         wanted = wanted.item()
     for spelling in (str, _loosely):
@@ -30,9 +55,14 @@ def favourable_class(classes: Sequence[object], wanted: object) -> object:
     names = [str(label) for label in classes]
     nearest = difflib.get_close_matches(str(wanted), names, n=1, cutoff=0.5)
     advice = f"did you mean {nearest[0]!r}?" if nearest else "give one of them as --favourable"
-    raise FaircError(
-        f"it has no class {str(wanted)!r}, only {names[0]!r} and {names[1]!r}; {advice}"
-    )
+    raise FaircError(f"it has no class {str(wanted)!r}, only {_names(classes)}; {advice}")
+
+
+def _names(classes: Sequence[object]) -> str:
+    names = [repr(str(label)) for label in classes]
+    if len(names) > 10:
+        names[9:] = [f"{len(names) - 9} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def _loosely(label: object) -> float | str:

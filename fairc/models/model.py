@@ -1,33 +1,40 @@
-"""A fitted classifier, as the rest of fairc sees it."""
+"""A fitted model, as the rest of fairc sees it."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import sklearn
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 
-from fairc.errors import FaircError
+from fairc.errors import FaircError, UnsupportedModelError
+from fairc.ir.collector import paused_collector
 from fairc.ir.header import Column
-from fairc.ir.nodes import Constant, Mark
-from fairc.models import estimators
+from fairc.ir.nodes import Assign, Constant, Mark
+from fairc.models import boosters, dense, estimators
+from fairc.models.decisions import Decisions
+from fairc.models.failures import reporting
 from fairc.models.features import Matrix, raw
-from fairc.models.labels import favourable_class
-from fairc.models.readings import readings
-from fairc.models.rows import as_input, why_refused
-from fairc.models.structure import steps
+from fairc.models.goal import Goal, checked_cutoff, class_goal, value_goal
+from fairc.models.labels import listed, spells
+from fairc.models.oracle import Oracle
+from fairc.models.outputs import Response
+from fairc.models.structure import classes_of, steps
+from fairc.models.support import find_row
 from fairc.models.writer import Translation, Writer
 
 __all__ = ["Model", "Translation"]
 
 
 class Model:
-    """A supported, fitted estimator and its favourable class. Errors name it as `source`."""
+    """Something that predicts, and which of its answers are favourable. Errors name `source`.
+
+    `unsupported` says why it has no translation. `classes` is empty for a regressor. `response`
+    is the method that gives `scores`. A `frame` holds exactly the model's input columns, in order.
+    """
 
     def __init__(
         self,
@@ -36,48 +43,110 @@ class Model:
         source: str = "the model",
         cutoff: float | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.source = source
-        self.cutoff = cutoff
-        self.unsupported: str | None = None
+        self.estimator, self.source = estimator, source
+        self.cutoff = checked_cutoff(cutoff)
+        self.favourable_assumed = not listed(favourable)
+        self.classes: list[Any] = []
+        self.response: Response | None = None
+        self._favourable = favourable
+        self._known_goal: Goal | None = None
         with self._reporting(blamed=Exception):
-            estimators.require_supported(estimator)
-            parts = steps(estimator)
-            self.classes: list[Any] = _classes(parts[-1])
-            label = favourable_class(self.classes, favourable)
-            names = getattr(parts[0], "feature_names_in_", None)
-            self.feature_names: list[str] | None = None if names is None else list(map(str, names))
-            self.feature_count: int | None = int(parts[0].n_features_in_)
-            self._readings = readings(estimator, self.feature_count)
-        inner = ", ".join(type(part).__name__ for part in parts)
-        self.description = inner if parts[0] is estimator else f"Pipeline({inner})"
-        self.favourable = str(label)
-        self.favourable_assumed = favourable is None
-        self._favourable_index = self.classes.index(label) if label in self.classes else None
+            self.estimator = estimator = dense.adapt(boosters.adapt(estimator))
+            self.unsupported = estimators.why_unsupported(estimator)
+            self._oracle = Oracle(estimator, translatable=self.unsupported is None)
+            self.feature_names: list[str] | None = self._oracle.names
+            self.feature_count: int | None = self._oracle.count
+            self.description = _description(estimator, self.cutoff)
+            last = steps(estimator)[-1]
+            _require_one_output(last)
+            classes = classes_of(last)
+            numeric = self.unsupported is None or _is_regressor(last)
+            if classes or numeric:
+                self._set_goal(classes)
+
+    @property
+    def favourable(self) -> str:
+        return self._goal.name
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What was assumed in reading a network, which doesn't say what its outputs mean."""
+        assumes = self.cutoff is None and find_row(self.estimator, dense.CLASSIFIERS)
+        assumption = getattr(self.estimator, "assumption", None) if assumes else None
+        return (assumption,) if assumption else ()
+
+    def learn_classes(self, frame: pd.DataFrame) -> None:
+        """Take a black box that doesn't list its classes to have those that it predicts here."""
+        if self._known_goal is not None:
+            return
+        answers = self.predictions(frame)
+        with self._reporting(blamed=Exception):
+            if absent := int(pd.isna(answers).sum()):
+                raise FaircError(
+                    f"it predicts a missing value for {absent:,} of {len(frame):,} rows; "
+                    "make it answer for every row"
+                )
+            classes = pd.unique(answers).tolist()
+            numbers = answers.dtype.kind in "iuf"
+            fractions = numbers and bool(np.any(answers % 1))
+            scored = numbers and self.cutoff is not None and self._class_response() is None
+            classes.sort(key=None if numbers else str)
+            self._set_goal(None if fractions or scored else classes)
+
+    def predictions(self, frame: pd.DataFrame) -> np.ndarray:
+        """What the model's own `predict` gives each row, whatever the cutoff."""
+        with self._reporting(blamed=Exception):
+            return self._oracle.ask("predict", frame) if len(frame) else np.array(self.classes)[:0]
+
+    def scores(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """The favourable classes' probability, else their decision function, or the prediction."""
+        self.learn_classes(frame)
+        goal = self._goal
+        if self.response is None:
+            return None
+        if len(frame) == 0 or not goal.wanted:
+            return np.zeros(len(frame))
+        with self._reporting(blamed=Exception):
+            answers = self._oracle.ask(self.response, frame).astype(np.float64)
+            probable = self.response == "predict_proba"
+            if answers.ndim == 1 and goal.count <= 2:
+                second = goal.wanted[0] == goal.count - 1
+                return answers if second else 1 - answers if probable else -answers
+            if answers.shape[1:] != (goal.count,):
+                raise FaircError(
+                    f"its {self.response} doesn't have a column for each of its {goal.count} "
+                    "classes; leave out --cutoff"
+                )
+            own = answers[:, list(goal.wanted)]
+            return np.asarray(own.sum(axis=1) if probable else own.max(axis=1))
 
     def favours(self, frame: pd.DataFrame) -> np.ndarray:
-        """Whether the model's own `predict` gives the favourable class to each row.
-
-        `frame` holds exactly the model's input columns, in order.
-        """
-        with self._reporting(blamed=Exception):
-            self._require_width(frame.shape[1])
-            if len(frame) == 0 or self._favourable_index is None:
-                return np.zeros(len(frame), dtype=bool)
-            rows = as_input(frame, self.feature_names, self._categories())
-            try:
-                predicted = self.estimator.predict(rows)
-            except (ValueError, TypeError) as error:
-                reason = why_refused(frame, self._readings, error)
-                raise FaircError(reason or self._failure(error)) from error
-            return np.asarray(predicted == self.classes[self._favourable_index], dtype=bool)
+        """Whether `predict` gives each row a favourable class, or its score passes the cutoff."""
+        self.learn_classes(frame)
+        goal = self._goal
+        if goal.cutoff is not None and (scores := self.scores(frame)) is not None:
+            return scores < goal.cutoff if goal.low else scores >= goal.cutoff
+        predicted = self.predictions(frame)
+        if goal.wanted:
+            labels = [self.classes[index] for index in goal.wanted]
+        else:
+            # A class that a black box gave to none of the rows may still turn up among draws.
+            labels = [own for own in pd.unique(predicted).tolist() if spells(own, goal.name)]
+        favoured = np.zeros(len(frame), dtype=bool)
+        for label in labels:
+            favoured |= predicted == label
+        return favoured
 
     def known_categories(self) -> dict[int, list[Any]]:
-        """The categories that encoders learnt, by input position, without the missing value."""
+        """The categories that the model learnt, by input position, without the missing value."""
         return {
-            position: [category for category in categories if not pd.isna(category)]
-            for position, categories in self._categories().items()
+            position: [_plain(category) for category in categories if not pd.isna(category)]
+            for position, categories in self._oracle.categories.items()
         }
+
+    def numeric_inputs(self) -> set[int]:
+        """The positions that the model surely reads as numbers."""
+        return self._oracle.numbers
 
     def translate(
         self,
@@ -85,80 +154,103 @@ class Model:
         *,
         missing: Collection[str] = (),
         reserved: Collection[str] = (),
+        score: str | None = None,
     ) -> Translation:
         """The body of `F` over `columns`, which are in the model's input order.
 
         `missing` names the variables that can be missing in the population, and `reserved` the
-        variables that the code must not assign.
+        variables that the code must not assign. The code assigns what `scores` gives to the
+        variable `score`, if that is named.
         """
-        with self._reporting():
-            self._require_width(len(columns))
-            if self._favourable_index is None or len(self.classes) == 1:
-                always = self._favourable_index is not None
-                return Translation((Mark("fairnessTarget", Constant(always)),))
-            writer = Writer([*reserved, *(column.variable for column in columns)], missing)
+        with self._reporting(), paused_collector():
+            if self.unsupported:
+                raise UnsupportedModelError(self.unsupported)
+            self._oracle.require_width(len(columns))
+            if score and self.response is None:
+                raise UnsupportedModelError(f"{self.description} has no score")
+            goal = self._goal
+            if len(self.classes) == 1:
+                always = bool(goal.wanted)
+                scored = (Assign(score, Constant(float(always))),) if score else ()
+                return Translation((*scored, Mark("fairnessTarget", Constant(always))))
+            taken = [*reserved, *(column.variable for column in columns), *filter(None, [score])]
+            writer = Writer(taken, missing)
             matrix = Matrix(tuple(raw(column) for column in columns))
-            return estimators.translate(self.estimator, matrix, self._favourable_index, writer)
+            output = estimators.output_of(self.estimator, matrix, writer)
+            decisions = Decisions(writer)
+            target = goal.test(output, self.response, decisions)
+            if score and self.response:
+                value = decisions.response(output, self.response, goal.wanted, goal.count)
+                decisions.code.append(Assign(score, value))
+            return writer.translation((*decisions.code, Mark("fairnessTarget", target)))
 
-    def _categories(self) -> dict[int, list[Any]]:
-        learnt: dict[int, dict[Any, None]] = {}
-        for reading in self._readings:
-            if hasattr(reading.step, "categories_"):
-                categories = reading.step.categories_[reading.index].tolist()
-                learnt.setdefault(reading.position, {}).update(dict.fromkeys(categories))
-        return {position: list(categories) for position, categories in sorted(learnt.items())}
+    @property
+    def _goal(self) -> Goal:
+        assert self._known_goal is not None, "learn_classes comes first"
+        return self._known_goal
 
-    def _require_width(self, count: int) -> None:
-        if count != self.feature_count:
-            raise FaircError(
-                f"it takes {self.feature_count} columns, but got {count}; "
-                "give the columns that it was fitted on"
-            )
+    def _set_goal(self, classes: list[Any] | None) -> None:
+        name = _name(steps(self.estimator)[-1])
+        if classes is None:
+            self.response = "predict"
+            self._known_goal = value_goal(name, self._favourable, self.cutoff)
+            return
+        self.classes = classes
+        self.response = self._class_response()
+        if self.cutoff is not None:
+            if self.response is None or len(classes) == 1:
+                lack = "has only one class" if self.response else "gives classes, but no score"
+                raise FaircError(f"{name} {lack}; leave out --cutoff")
+            if self.response == "predict_proba" and not 0 <= self.cutoff <= 1:
+                raise FaircError(
+                    f"the score of {name} is a probability, which is never {self.cutoff:g}; "
+                    "give a --cutoff from 0 to 1"
+                )
+        self._known_goal = class_goal(classes, self._favourable, self.cutoff)
 
-    @contextmanager
-    def _reporting(self, blamed: type[Exception] = FaircError) -> Iterator[None]:
-        """Silence the estimator's warnings, and name the model in any error.
+    def _class_response(self) -> Response | None:
+        if hasattr(self.estimator, "predict_proba"):
+            return "predict_proba"
+        last = steps(self.estimator)[-1]
+        duels = getattr(last, "decision_function_shape", None) == "ovo" and len(self.classes) > 2
+        return "decision_function" if hasattr(last, "decision_function") and not duels else None
 
-        An estimator from another release, or a damaged one, lacks attributes that this release
-        reads. That is bad input too, and so is any error of the type `blamed`.
-        """
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                yield
-        except FaircError as error:
-            raise type(error)(f"{self.source}: {error}") from error.__cause__
-        except Exception as error:
-            lacking = isinstance(error, AttributeError) and isinstance(error.obj, BaseEstimator)
-            if not (lacking or isinstance(error, blamed) or self._other_version()):
-                raise
-            raise FaircError(f"{self.source}: {self._failure(error)}") from error
-
-    def _other_version(self) -> str | None:
-        """The release that saved the model, which `read_model` notes when it isn't this one."""
-        version = getattr(self.estimator, "_sklearn_version", sklearn.__version__)
-        return None if version == sklearn.__version__ else str(version)
-
-    def _failure(self, error: Exception) -> str:
-        cause = (str(error).splitlines() or [type(error).__name__])[0].rstrip(".")
-        if version := self._other_version():
-            return (
-                f"it was saved by scikit-learn {version}, and fails under {sklearn.__version__} "
-                f"({cause}); install scikit-learn {version}, or fit the model again"
-            )
-        return f"it fails to run ({cause}); check that its own predict works on these rows"
+    def _reporting(self, blamed: type[Exception] = FaircError) -> AbstractContextManager[None]:
+        return reporting(self.estimator, self.source, blamed)
 
 
-def _classes(classifier: Any) -> list[Any]:
-    name = type(classifier).__name__
-    outputs = getattr(classifier, "n_outputs_", 1)
-    if isinstance(classifier.classes_, list) or (
-        outputs > 1 and getattr(classifier, "out_activation_", None) == "logistic"
-    ):
-        raise FaircError(f"{name} predicts several labels at once; fit a model for one label")
-    classes: list[Any] = classifier.classes_.tolist()
-    if len(classes) > 2:
-        raise FaircError(
-            f"{name} has {len(classes)} classes, and only two are supported; "
-            "fit it on the favourable class against the rest"
+def _is_regressor(step: Any) -> bool:
+    return isinstance(step, BaseEstimator) and is_regressor(step)
+
+
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _name(step: Any) -> str:
+    if find_row(step, dense.CLASSIFIERS):
+        return str(step.description)
+    return str(getattr(step, "__name__", type(step).__name__))
+
+
+def _description(estimator: Any, cutoff: float | None) -> str:
+    parts = steps(estimator)
+    inner = ", ".join(map(_name, parts))
+    whole = inner if parts[0] is estimator else f"{type(estimator).__name__}({inner})"
+    return whole if cutoff is None else f"{whole}, cutoff {cutoff:.15g}"
+
+
+def _require_one_output(last: Any) -> None:
+    classes = getattr(last, "classes_", None)
+    outputs = getattr(last, "n_outputs_", 1)
+    if classes is None:
+        weights = np.shape(getattr(last, "coef_", ()))
+        several = outputs > 1 or (len(weights) == 2 and weights[0] > 1 and _is_regressor(last))
+    else:
+        several = any(np.ndim(label) for label in classes) or (
+            outputs > 1 and getattr(last, "out_activation_", None) == "logistic"
         )
-    return classes
+    if several:
+        raise FaircError(
+            f"{_name(last)} predicts several labels at once; fit a model for one label"
+        )

@@ -1,4 +1,7 @@
-"""What a classifier computes, and the ways to read it: as the target, or as a member's vote."""
+"""What a model computes, apart from the question that is asked of it.
+
+`quantities.py` writes the code for an output's numbers, and `decisions.py` for its tests.
+"""
 
 from __future__ import annotations
 
@@ -8,52 +11,27 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fairc.ir.nodes import (
-    Assign,
-    Block,
-    Compare,
-    Comparison,
-    Constant,
-    Expression,
-    Mark,
-    Sum,
-    Variable,
-)
-from fairc.models.branches import branches
+from fairc.ir.nodes import Assign, Block, Expression, Sum, Variable
+from fairc.models.curves import Curve
 from fairc.models.features import Matrix
 from fairc.models.tree_arrays import Tree
-from fairc.models.writer import Boundary, Translation, Writer
+from fairc.models.writer import Writer
 
+Response: TypeAlias = Literal["predict_proba", "decision_function", "predict"]
+"""The method that yields a score. `predict` is a regressor's, which counts as its one class."""
 
-@dataclass(frozen=True, slots=True)
-class Leaves:
-    """A tree, and the probabilities of the two classes at each of its nodes."""
-
-    tree: Tree
-    probabilities: np.ndarray
-
-    @property
-    def labels(self) -> np.ndarray:
-        """`argmax` gives a tied vote to the first class, as `predict` does."""
-        return self.probabilities.argmax(axis=1)
-
-
-@dataclass(frozen=True, slots=True)
-class Score:
-    """A variable, which `block` or the writer assigns, and its test for the favourable class.
-
-    When that is the second class, `scale` times the score is its log-odds if `logistic`, and
-    otherwise its probability less that of the first.
-    """
-
-    block: Block
-    variable: Variable
-    favoured: Compare
-    scale: float = 1.0
-    logistic: bool = True
-
-
-Link: TypeAlias = Literal["logistic", "softmax", "probability", "margin", "value", "exp", "sigmoid"]
+Link: TypeAlias = Literal[
+    "logistic",
+    "softmax",
+    "probability",
+    "share",
+    "huber",
+    "margin",
+    "votes",
+    "value",
+    "exp",
+    "sigmoid",
+]
 """What `scale` times each score stands for.
 
 A classifier predicts the class of the largest score, and the first of those that tie. With two
@@ -62,17 +40,21 @@ classes it may have one score, which is the second class's.
 - logistic: the class's log-odds. Several classes' probabilities are then scaled to sum to 1.
 - softmax: the class's log-probability, up to a term that all classes share.
 - probability: the class's probability, so a single score is compared with 1/2.
+- share: the class's probability, before all are scaled to sum to 1.
+- huber: a decision function, whose range from -1 to 1 is stretched to a share from 0 to 1.
 - margin: the class's decision function, in a model that has no probabilities.
+- votes: a whole number, which is neither a probability nor the decision function.
 - value, exp, sigmoid: a regressor's prediction, or the argument of that function in it.
 """
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Scores:
     """Variables, which `block` or the writer assigns, and what they stand for.
 
     The model may not tell apart scores that are within `resolution`. `tie_to_second` is for a
     single score: whether the second class gets one that is exactly on the boundary.
+    `margin_scale` times a score is the decision function.
     """
 
     block: Block
@@ -81,31 +63,69 @@ class Scores:
     scale: float = 1.0
     resolution: float = 0.0
     tie_to_second: bool = False
+    margin_scale: float = 1.0
 
 
-Output: TypeAlias = Leaves | Score
-Classifier: TypeAlias = Callable[[Any, Matrix, int, Writer], Output]
-"""Translates an estimator on its input, for the favourable class at that index."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Leaves:
+    """A tree, and for each node a row of the classes' probabilities, or of one prediction."""
+
+    tree: Tree
+    values: np.ndarray
 
 
-def compared(
-    score: Variable, operator: Comparison, at: float, resolution: float, writer: Writer
-) -> Compare:
-    """The test of a score, whose side the model may not tell within `resolution` of `at`."""
-    writer.boundaries.append(Boundary(score.name, at, resolution))
-    return Compare(operator, score, Constant(at))
+@dataclass(frozen=True, slots=True, eq=False)
+class Choice:
+    """Probability 1 for the class whose test holds. The first class has no test: it is the rest."""
+
+    block: Block
+    tests: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Voter:
+    """A member of an ensemble, and where its classes stand among the ensemble's."""
+
+    output: Output
+    classes: list[int]
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Mean:
+    """The weighted mean of the voters' probabilities or predictions. `name` is free for a sum."""
+
+    name: str
+    voters: tuple[Voter, ...]
+
+    @property
+    def weight(self) -> float:
+        return sum(voter.weight for voter in self.voters)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Calibrated:
+    """The second of two classes has a probability that is a curve of another model's response."""
+
+    inner: Output
+    response: Response
+    curve: Curve
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Thresholded:
+    """Predicts the `positive` one of two classes where another model's response reaches `at`."""
+
+    inner: Output
+    response: Response
+    positive: int
+    at: float
+
+
+Output: TypeAlias = Scores | Leaves | Choice | Mean | Calibrated | Thresholded
+Predictor: TypeAlias = Callable[[Any, Matrix, Writer], Output]
+"""Translates a classifier or a regressor on its input."""
 
 
 def added(total: Variable, term: Expression) -> Assign:
     return Assign(total.name, Sum((total, term), (False, False)))
-
-
-def decision(output: Output, favourable: int, writer: Writer) -> Translation:
-    if isinstance(output, Leaves):
-        name = writer.fresh("favoured")
-        favoured = (output.labels == favourable).astype(np.float64)
-        (block,) = branches([(output.tree, favoured)], name, writer)
-        target = Compare("==", Variable(name), Constant(1.0))
-    else:
-        block, target = output.block, output.favoured
-    return writer.translation((*block, Mark("fairnessTarget", target)))

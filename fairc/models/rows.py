@@ -8,16 +8,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_float_dtype, is_numeric_dtype
+from pandas.api.types import is_float_dtype, is_integer_dtype, is_numeric_dtype
 
 from fairc.models.encoders import missing_marker, refuses_unseen
 from fairc.models.readings import Reading
 
 
 def as_input(
-    frame: pd.DataFrame, names: list[str] | None, categories: Mapping[int, list[Any]]
+    frame: pd.DataFrame,
+    names: Sequence[Any] | None,
+    categories: Mapping[int, list[Any]],
+    native: Mapping[int, list[Any]],
 ) -> pd.DataFrame | np.ndarray:
-    """The rows with their floats in float64, as a program has them, and one kind of missing."""
+    """The rows with their floats in float64, as a program has them, and one kind of missing.
+
+    The model wants the `native` positions as pandas categoricals with just those categories.
+    """
     columns = {}
     for position in range(frame.shape[1]):
         series = frame.iloc[:, position].reset_index(drop=True)
@@ -25,7 +31,14 @@ def as_input(
             series = pd.Series(np.asarray(series))
         if is_float_dtype(series) or (is_numeric_dtype(series) and series.hasnans):
             series = pd.Series(series.to_numpy(dtype=np.float64, na_value=np.nan))
-        if series.hasnans:
+        elif is_integer_dtype(series) and series.dtype.itemsize < 8:
+            # numpy takes the logarithm of an int8 in float16.
+            series = series.astype(np.int64)
+        if position in native:
+            known = pd.Index(native[position])
+            codes = known.astype(object).get_indexer(pd.Index(series, dtype=object))
+            series = pd.Series(pd.Categorical.from_codes(codes, known))
+        elif series.hasnans:
             marker = missing_marker(categories.get(position, ()))
             if marker is None or not is_numeric_dtype(series):
                 values = series.to_numpy(dtype=object, copy=True)
@@ -33,7 +46,7 @@ def as_input(
                 series = pd.Series(values, dtype=object)
         columns[names[position] if names else position] = series
     table = pd.DataFrame(columns, copy=False)
-    if names:
+    if names or native:
         return table
     numeric = all(is_numeric_dtype(dtype) for dtype in table.dtypes)
     return table.to_numpy(dtype=np.float64 if numeric else object)
@@ -43,10 +56,10 @@ def why_refused(frame: pd.DataFrame, readings: Sequence[Reading], error: Excepti
     """The column that made `predict` fail with `error`, and what is wrong with it."""
     for reading in readings:
         series = frame.iloc[:, reading.position]
-        if hasattr(reading.step, "categories_"):
+        if reading.categories is not None:
             reason = _unseen_category(series, reading)
         else:
-            reason = _not_a_number(series)
+            reason = _not_a_number(series[~series.isin(reading.filled)])
         if reason:
             return f"column {frame.columns[reading.position]!r} {reason}"
     if "NaN" in str(error):
@@ -58,7 +71,7 @@ def why_refused(frame: pd.DataFrame, readings: Sequence[Reading], error: Excepti
 
 
 def _unseen_category(series: pd.Series, reading: Reading) -> str | None:
-    categories = reading.step.categories_[reading.index].tolist()
+    categories = reading.categories or []
     known = [category for category in categories if not pd.isna(category)]
     values = series.dropna().unique().tolist()
     if known and values and isinstance(known[0], str) != isinstance(values[0], str):
@@ -102,7 +115,9 @@ def _not_a_number(series: pd.Series) -> str | None:
 
 def _passes_missing_on(reading: Reading) -> bool:
     """A one-hot encoder never yields NaN, and an ordinal one only if that is its code."""
-    if not hasattr(reading.step, "categories_"):
+    if any(map(pd.isna, reading.filled)):
+        return False
+    if reading.categories is None:
         return True
     return bool(pd.isna(getattr(reading.step, "encoded_missing_value", 0)))
 

@@ -1,20 +1,80 @@
-"""How pipelines and ensembles are put together."""
+"""How pipelines, wrappers and ensembles are put together."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, GradientBoostingClassifier
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    BaggingRegressor,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    RandomizedSearchCV,
+    TunedThresholdClassifierCV,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from fairc.models.support import Kind, Supported, find_row
+
+_HALVING = "sklearn.model_selection._search_successive_halving"
+
+
+def _chain(pipeline: Any) -> list[Any]:
+    return [step for _, step in pipeline.steps]
+
+
+def _chain_without_samplers(pipeline: Any) -> list[Any]:
+    return [step for step in _chain(pipeline) if not hasattr(step, "fit_resample")]
+
+
+def _best(search: Any) -> list[Any]:
+    return [getattr(search, "best_estimator_", search)]
+
+
+CONTAINERS: dict[Kind, Supported[Any]] = {
+    Pipeline: Supported(_chain, "May be nested."),
+    "imblearn.pipeline.Pipeline": Supported(
+        _chain_without_samplers, "Samplers act only in training, so they are skipped."
+    ),
+    FrozenEstimator: Supported(lambda frozen: [frozen.estimator], "Of a model or a transformer."),
+    **dict.fromkeys(
+        (
+            GridSearchCV,
+            RandomizedSearchCV,
+            f"{_HALVING}.HalvingGridSearchCV",
+            f"{_HALVING}.HalvingRandomSearchCV",
+        ),
+        Supported(_best, "Its best estimator, so `refit` must be on."),
+    ),
+}
+"""Estimators that only run others, one after another."""
+
+_BAGGING = (BaggingClassifier, BaggingRegressor)
+_PANELS = (AdaBoostClassifier, VotingClassifier, VotingRegressor)
+_THRESHOLDS = (FixedThresholdClassifier, TunedThresholdClassifierCV)
+
 
 def steps(estimator: Any) -> list[Any]:
-    """The steps that do something, in order, with nested pipelines spread out."""
-    if type(estimator) is Pipeline:
-        return [step for _, nested in estimator.steps for step in steps(nested)]
+    """The steps that do something, in order, taken out of all their containers."""
+    if container := find_row(estimator, CONTAINERS):
+        return [
+            step
+            for nested in container.translate(estimator)
+            for step in ([nested] if nested is estimator else steps(nested))
+        ]
     passes_through = (
         estimator is None
         or (isinstance(estimator, str) and estimator == "passthrough")
@@ -23,17 +83,53 @@ def steps(estimator: Any) -> list[Any]:
     return [] if passes_through else [estimator]
 
 
+def delegates(step: Any) -> bool:
+    """Whether only its `members` read the step's input."""
+    return type(step) in (*_BAGGING, *_PANELS, *_THRESHOLDS, CalibratedClassifierCV)
+
+
 def members(model: Any) -> list[tuple[Any, Sequence[int]]]:
-    """The base estimators inside an ensemble, and the positions that each reads."""
-    everything = range(model.n_features_in_)
-    if type(model) is BaggingClassifier:
+    """The estimators inside an ensemble or a wrapper, and the positions that each reads."""
+    kind = type(model)
+    if kind in _BAGGING:
         return list(zip(model.estimators_, model.estimators_features_, strict=True))
-    if type(model) is AdaBoostClassifier:
-        return [(member, everything) for member in model.estimators_]
-    if type(model) is GradientBoostingClassifier:
-        constant = type(model.init_) in (str, DummyClassifier)
-        return [] if constant else [(model.init_, everything)]
-    return []
+    if kind in _PANELS:
+        inner = model.estimators_
+    elif kind in _THRESHOLDS:
+        inner = [getattr(model, "estimator_", model.estimator)]
+    elif kind is CalibratedClassifierCV:
+        inner = [fold.estimator for fold in model.calibrated_classifiers_]
+    elif kind in (GradientBoostingClassifier, GradientBoostingRegressor):
+        inner = [] if type(model.init_) in (str, DummyClassifier, DummyRegressor) else [model.init_]
+    else:
+        return []
+    return [(member, range(getattr(entrance(member), "n_features_in_", 0))) for member in inner]
+
+
+def entrance(estimator: Any) -> Any:
+    """The step that knows the model's columns. A wrapper of a fitted model may not."""
+    first = (steps(estimator) or [estimator])[0]
+    if delegates(first) and type(first) not in _BAGGING and (inner := members(first)):
+        return entrance(inner[0][0])
+    return first
+
+
+def predictors(estimator: Any) -> Iterator[Any]:
+    """The last step, and the last steps of its members at every depth."""
+    last = (steps(estimator) or [estimator])[-1]
+    yield last
+    for member, _ in members(last):
+        yield from predictors(member)
+
+
+def classes_of(estimator: Any) -> list[Any] | None:
+    """None for a regressor."""
+    classes = getattr((steps(estimator) or [estimator])[-1], "classes_", None)
+    return None if classes is None else list(np.asarray(classes, dtype=object).tolist())
+
+
+def is_random(step: Any) -> bool:
+    return type(step) is DummyClassifier and step.strategy in ("stratified", "uniform")
 
 
 def native_encoder(model: Any) -> Any | None:

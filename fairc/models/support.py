@@ -27,11 +27,17 @@ Kind: TypeAlias = type | str
 module and name, so that the library need not be installed."""
 
 
-def row_of(step: object, table: Mapping[Kind, Supported[Translator]]) -> Supported[Translator]:
+def find_row(
+    step: object, table: Mapping[Kind, Supported[Translator]]
+) -> Supported[Translator] | None:
     kind = type(step)
-    row = table.get(kind) or table.get(f"{kind.__module__}.{kind.__qualname__}")
+    return table.get(kind) or table.get(f"{kind.__module__}.{kind.__qualname__}")
+
+
+def row_of(step: object, table: Mapping[Kind, Supported[Translator]]) -> Supported[Translator]:
+    row = find_row(step, table)
     if row is None:
-        raise UnsupportedModelError(f"{kind.__name__} is not supported")
+        raise UnsupportedModelError(f"{type(step).__name__} is not supported")
     return row
 
 

@@ -1,4 +1,4 @@
-"""Decision trees and forests."""
+"""Decision trees, forests, and the dummy models that are a single leaf."""
 
 from __future__ import annotations
 
@@ -6,24 +6,34 @@ from typing import Any
 
 import numpy as np
 
+from fairc.errors import UnsupportedModelError
 from fairc.models.encoders import natively_encoded
 from fairc.models.features import Feature, Matrix
-from fairc.models.outputs import Leaves, Score
-from fairc.models.tree_arrays import from_cart
-from fairc.models.voting import mean_probability
+from fairc.models.outputs import Leaves, Mean, Voter
+from fairc.models.structure import is_random
+from fairc.models.tree_arrays import from_cart, single_leaf
 from fairc.models.writer import Writer
 
 
-def decision_tree(model: Any, matrix: Matrix, favourable: int, writer: Writer) -> Leaves:
+def decision_tree(model: Any, matrix: Matrix, writer: Writer) -> Leaves:
     return _leaves(model, natively_encoded(model, matrix, writer))
 
 
-def forest(model: Any, matrix: Matrix, favourable: int, writer: Writer) -> Score:
+def forest(model: Any, matrix: Matrix, writer: Writer) -> Mean:
     features = natively_encoded(model, matrix, writer)
-    members = [_leaves(tree, features) for tree in model.estimators_]
-    return mean_probability(writer.fresh("score"), members, favourable, writer)
+    trees = [_leaves(tree, features) for tree in model.estimators_]
+    classes = list(range(trees[0].values.shape[1]))
+    return Mean(writer.fresh("score"), tuple(Voter(tree, classes) for tree in trees))
+
+
+def dummy(model: Any, matrix: Matrix, writer: Writer) -> Leaves:
+    if is_random(model):
+        raise UnsupportedModelError(
+            f"DummyClassifier(strategy={model.strategy!r}) predicts at random"
+        )
+    answer = getattr(model, "predict_proba", model.predict)(np.zeros((1, 1)))
+    return Leaves(single_leaf(), np.reshape(answer, (1, -1)).astype(np.float64))
 
 
 def _leaves(model: Any, features: tuple[Feature, ...]) -> Leaves:
-    probabilities: np.ndarray = model.tree_.value[:, 0, :]
-    return Leaves(from_cart(model.tree_, features), probabilities)
+    return Leaves(from_cart(model.tree_, features), model.tree_.value[:, 0, :])

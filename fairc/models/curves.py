@@ -1,0 +1,118 @@
+"""Monotone curves from a score to a probability, as code and turned inside out."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fairc.ir.nodes import Assign, Block, Call, Compare, Expression, If, Sum, Variable
+from fairc.models.writer import constant, weighted_sum
+
+_EPSILON = float(np.finfo(np.float64).eps)
+# What scikit-learn adds to a probability before it takes the logarithm.
+LOG_GUARD = 1e-12
+
+
+@dataclass(frozen=True, slots=True)
+class Crossing:
+    """A curve passes a level for the scores above `at`, or else for all the others."""
+
+    at: float
+    strict: bool
+    rising: bool = True
+    resolution: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Sigmoid:
+    slope: float
+    offset: float = 0.0
+
+    def code(self, name: str, score: Variable) -> Block:
+        argument = weighted_sum([(self.slope, score)], self.offset)
+        return (Assign(name, Call("sigmoid", (argument,))),)
+
+    def crossing(self, level: float, strict: bool, epsilon: float) -> Crossing | bool:
+        if self.slope == 0:
+            value = float(expit(self.offset))
+            return value > level if strict else value >= level
+        if level < 0 or (level == 0 and not strict):
+            return True
+        if level > 1 or (level == 1 and strict):
+            return False
+        # In floats, the curve does reach 0 and 1.
+        level = min(max(level, 1e-300), 1 - epsilon / 2)
+        at = (float(logit(level)) - self.offset) / self.slope
+        resolution = 4 * epsilon * (1 / (1 - level) + abs(self.offset)) / abs(self.slope)
+        return Crossing(at + 0.0, strict == (self.slope > 0), self.slope > 0, resolution)
+
+
+@dataclass(frozen=True, slots=True)
+class Tempered:
+    """A probability whose log-odds are multiplied by `factor`, which is positive."""
+
+    factor: float
+
+    def code(self, name: str, score: Variable) -> Block:
+        second, first = (
+            Call("log", (weighted_sum([(sign, score)], start + LOG_GUARD),))
+            for sign, start in ((1.0, 0.0), (-1.0, 1.0))
+        )
+        odds = weighted_sum([(self.factor, second), (-self.factor, first)])
+        return (Assign(name, Call("sigmoid", (odds,))),)
+
+    def crossing(self, level: float, strict: bool, epsilon: float) -> Crossing | bool:
+        odds = Sigmoid(self.factor).crossing(level, strict, epsilon)
+        if isinstance(odds, bool):
+            return odds
+        share = float(expit(odds.at))
+        return Crossing(share + LOG_GUARD * (2 * share - 1), strict, True, odds.resolution)
+
+
+@dataclass(frozen=True, slots=True)
+class Polyline:
+    """Straight between its knots, never falling, and flat beyond them."""
+
+    xs: tuple[float, ...]
+    ys: tuple[float, ...]
+
+    def code(self, name: str, score: Variable) -> Block:
+        """A chain of cases keeps the flat stretches exact, so that ties stay ties."""
+        arms: list[tuple[Expression, Block]] = []
+        for index, (x, y) in enumerate(zip(self.xs, self.ys, strict=True)):
+            before = max(index - 1, 0)
+            value: Expression = constant(y)
+            if y != self.ys[before]:
+                slope = (y - self.ys[before]) / (x - self.xs[before])
+                beyond = Sum((score, constant(self.xs[before])), (False, True))
+                value = weighted_sum([(slope, beyond)], self.ys[before])
+            arms.append((Compare("<", score, constant(x)), (Assign(name, value),)))
+        return (If(tuple(arms), (Assign(name, constant(self.ys[-1])),)),)
+
+    def crossing(self, level: float, strict: bool, epsilon: float) -> Crossing | bool:
+        passed = [y > level if strict else y >= level for y in self.ys]
+        if passed[0] or not passed[-1]:
+            return passed[0]
+        high = passed.index(True)
+        (x0, x1), (y0, y1) = self.xs[high - 1 : high + 1], self.ys[high - 1 : high + 1]
+        run = (x1 - x0) / (y1 - y0)
+        at = x1 if level == y1 else x0 + (level - y0) * run
+        return Crossing(at, strict, True, 4 * epsilon * run)
+
+
+Curve: TypeAlias = Sigmoid | Tempered | Polyline
+
+
+def complement(level: float) -> float:
+    """The largest probability whose complement, in floats, is at least `level`."""
+    if not 0 < level < 1:
+        return 1 - level
+    low, high = 1 - level - 2 * _EPSILON, 1 - level + 2 * _EPSILON
+    while math.nextafter(low, high) < high:
+        middle = (low + high) / 2
+        low, high = (middle, high) if 1 - middle >= level else (low, middle)
+    return low

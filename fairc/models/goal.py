@@ -1,0 +1,65 @@
+"""Which of a model's answers count as favourable."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from fairc.errors import FaircError
+from fairc.ir.nodes import Expression
+from fairc.models.decisions import Decisions, negated
+from fairc.models.labels import favourable_classes, listed
+from fairc.models.outputs import Output, Response
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """`wanted` holds the favourable classes' positions among `count`. A regressor has one class.
+
+    With a `cutoff`, a row is favoured where its score is at least that, or else if `low`.
+    """
+
+    name: str
+    wanted: tuple[int, ...]
+    count: int
+    cutoff: float | None = None
+    low: bool = False
+
+    def test(self, output: Output, response: Response | None, decisions: Decisions) -> Expression:
+        if self.cutoff is None or response is None:
+            return decisions.predicts(output, self.wanted, self.count)
+        reached = decisions.reaches(output, response, self.wanted, self.count, self.cutoff)
+        return negated(reached) if self.low else reached
+
+
+def class_goal(classes: Sequence[Any], favourable: object, cutoff: float | None) -> Goal:
+    labels = favourable_classes(classes, favourable)
+    wanted = tuple(index for index, label in enumerate(classes) if label in labels)
+    return Goal(" or ".join(map(str, labels)), wanted, len(classes), cutoff)
+
+
+def value_goal(name: str, favourable: object, cutoff: float | None) -> Goal:
+    if cutoff is None:
+        raise FaircError(
+            f"{name} predicts numbers, not classes; give --cutoff X to count a prediction of X or "
+            "more as favourable"
+        )
+    sides = {str(side).strip().casefold() for side in listed(favourable)} or {"high"}
+    if sides not in ({"high"}, {"low"}):
+        raise FaircError(
+            f"{name} predicts numbers, and has no class {' or '.join(sorted(sides))!r}; give "
+            "--favourable high or --favourable low"
+        )
+    low = sides == {"low"}
+    return Goal(f"prediction {'<' if low else '>='} {cutoff:.15g}", (0,), 1, cutoff, low)
+
+
+def checked_cutoff(cutoff: object) -> float | None:
+    if cutoff is None:
+        return None
+    if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not math.isfinite(cutoff):
+        raise FaircError(f"--cutoff: expected a finite number, not {cutoff!r}")
+    return float(cutoff)

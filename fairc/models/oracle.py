@@ -1,0 +1,126 @@
+"""Puts rows to an estimator in the form that it expects, and checks the shape of its answers."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.preprocessing import FunctionTransformer
+
+from fairc.errors import FaircError
+from fairc.models import boosters
+from fairc.models.failures import failure
+from fairc.models.outputs import Response
+from fairc.models.readings import Reading, readings
+from fairc.models.rows import as_input, why_refused
+from fairc.models.structure import entrance, is_random, predictors
+
+
+class Oracle:
+    """`translatable` says that every step is one whose way of reading its input is known."""
+
+    def __init__(self, estimator: Any, translatable: bool) -> None:
+        self._estimator = _with_running_seeds(estimator)
+        first = entrance(estimator)
+        self.names = _input_names(first)
+        count = getattr(first, "n_features_in_", None if self.names is None else len(self.names))
+        self.count = None if count is None else int(count)
+        found = [] if self.count is None else readings(estimator, self.count)
+        self._native = _native_categories(found)
+        self._readings = [
+            reading
+            for reading in found
+            if reading.position not in self._native
+            and (translatable or _is_from_scikit_learn(reading.step))
+        ]
+        self._learnt = _learnt_categories(self._readings)
+        self.categories = dict(sorted({**self._learnt, **self._native}.items()))
+        others = {reading.position for reading in self._readings if _takes_text(reading)}
+        self.numbers = {reading.position for reading in self._readings if translatable} - others
+        # Nothing says whether a user's own code wants a frame or an array, so both are tried.
+        self._framed = self.names is None and not _is_from_scikit_learn(first) and not translatable
+
+    def ask(self, response: Response, frame: pd.DataFrame) -> np.ndarray:
+        """An answer for each row, which is itself a row only where the model gives several."""
+        self.require_width(frame.shape[1])
+        try:
+            answers = np.asarray(self._answers(response, frame))
+        except (ValueError, TypeError) as error:
+            reason = why_refused(frame, self._readings, error)
+            raise FaircError(reason or failure(self._estimator, error)) from error
+        if answers.ndim == 2 and answers.shape[1] == 1:
+            answers = answers[:, 0]
+        if answers.shape[:1] != (len(frame),) or answers.ndim > 1 + (response != "predict"):
+            raise FaircError(
+                f"its {response} gives an array of shape {answers.shape} for {len(frame):,} rows; "
+                "give a model that takes all the rows at once, and has one answer for each"
+            )
+        return answers
+
+    def require_width(self, count: int) -> None:
+        if self.count not in (None, count):
+            raise FaircError(
+                f"it takes {self.count} columns, but got {count}; "
+                "give the columns that it was fitted on"
+            )
+
+    def _answers(self, response: Response, frame: pd.DataFrame) -> Any:
+        method = getattr(self._estimator, response, self._estimator)
+        if not self._framed:
+            return method(as_input(frame, self.names, self._learnt, self._native))
+        try:
+            return method(as_input(frame, list(frame.columns), self._learnt, self._native))
+        except Exception as error:
+            try:
+                return method(as_input(frame, None, self._learnt, self._native))
+            except Exception:
+                raise error from None
+
+
+def _input_names(step: Any) -> list[str] | None:
+    # XGBoost and LightGBM make names up for a model that was fitted on an array.
+    if type(step).__module__.partition(".")[0] in ("xgboost", "lightgbm"):
+        return boosters.input_names(step)
+    names = boosters.input_names(step) or getattr(step, "feature_names_in_", None)
+    return None if names is None else list(map(str, names))
+
+
+def _is_from_scikit_learn(step: Any) -> bool:
+    return type(step).__module__.startswith("sklearn.") and type(step) is not FunctionTransformer
+
+
+def _takes_text(reading: Reading) -> bool:
+    ignores = type(reading.step) in (DummyClassifier, DummyRegressor)
+    marked = any(isinstance(marker, str) for marker in reading.filled)
+    return ignores or marked or reading.categories is not None
+
+
+def _learnt_categories(found: list[Reading]) -> dict[int, list[Any]]:
+    learnt: dict[int, dict[Any, None]] = {}
+    for reading in found:
+        if (categories := reading.categories) is not None:
+            learnt.setdefault(reading.position, {}).update(dict.fromkeys(categories))
+    return {position: list(categories) for position, categories in learnt.items()}
+
+
+def _native_categories(found: list[Reading]) -> dict[int, list[Any]]:
+    steps = {id(reading.step): reading.step for reading in found}
+    own = {key: boosters.native_categories(step) for key, step in steps.items()}
+    return {
+        reading.position: own[id(reading.step)][reading.index]
+        for reading in found
+        if reading.index in own[id(reading.step)]
+    }
+
+
+def _with_running_seeds(estimator: Any) -> Any:
+    """A random dummy starts its seed afresh at each call, so batches would repeat each other."""
+    if not any(map(is_random, predictors(estimator))):
+        return estimator
+    estimator = copy.deepcopy(estimator)
+    for seed, step in enumerate(filter(is_random, predictors(estimator))):
+        step.random_state = np.random.RandomState(seed)
+    return estimator

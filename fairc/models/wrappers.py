@@ -1,0 +1,105 @@
+"""Classifiers that calibrate another's scores, or move its threshold."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from fairc.errors import UnsupportedModelError
+from fairc.ir.nodes import Call, Expression
+from fairc.models.curves import LOG_GUARD, Curve, Polyline, Sigmoid, Tempered
+from fairc.models.features import Matrix
+from fairc.models.outputs import (
+    Calibrated,
+    Leaves,
+    Mean,
+    Output,
+    Predictor,
+    Response,
+    Scores,
+    Thresholded,
+    Voter,
+)
+from fairc.models.quantities import Quantities
+from fairc.models.structure import classes_of, members
+from fairc.models.writer import Writer, weighted_sum
+
+
+def thresholded(translate: Predictor, model: Any, matrix: Matrix, writer: Writer) -> Thresholded:
+    ((inner, _),) = members(model)
+    response = model.response_method
+    if response == "auto":
+        response = "predict_proba" if hasattr(inner, "predict_proba") else "decision_function"
+    if hasattr(model, "best_threshold_"):
+        label, at = model._curve_scorer._get_pos_label(), model.best_threshold_
+    else:
+        label, at = model.pos_label, model.threshold
+    if isinstance(at, str):
+        at = 0.5 if response == "predict_proba" else 0.0
+    positive = 1 if label is None else model.classes_.tolist().index(label)
+    return Thresholded(translate(inner, matrix, writer), response, positive, float(at))
+
+
+def calibrated(translate: Predictor, model: Any, matrix: Matrix, writer: Writer) -> Output:
+    classes = model.classes_.tolist()
+    if any(classes_of(member) != classes for member, _ in members(model)):
+        raise UnsupportedModelError(
+            "CalibratedClassifierCV is not supported when a fold lacks a class"
+        )
+    if len(model.calibrated_classifiers_) == 1:
+        return _fold(translate, model.calibrated_classifiers_[0], matrix, writer)
+    name, positions = writer.fresh("score"), list(range(len(classes)))
+    folds = (_fold(translate, fold, matrix, writer) for fold in model.calibrated_classifiers_)
+    return Mean(name, tuple(Voter(fold, positions) for fold in folds))
+
+
+def _fold(translate: Predictor, fold: Any, matrix: Matrix, writer: Writer) -> Output:
+    inner, count = translate(fold.estimator, matrix, writer), len(fold.classes)
+    response: Response = (
+        "decision_function" if hasattr(fold.estimator, "decision_function") else "predict_proba"
+    )
+    if isinstance(inner, Leaves):
+        return Leaves(inner.tree, _calibrated_leaves(fold, inner.values))
+    if count == 2:
+        return Calibrated(inner, response, _curve(fold.calibrators[0], response))
+    quantities = Quantities(writer)
+    if fold.method != "temperature":
+        shares = tuple(
+            quantities.curved(Calibrated(inner, response, _curve(own, response)), index, count)
+            for index, own in enumerate(fold.calibrators)
+        )
+        return Scores(quantities.block, shares, "share")
+    logits: list[Expression] = [
+        quantities.response(inner, response, [index], count) for index in range(count)
+    ]
+    if response == "predict_proba":
+        logits = [Call("log", (weighted_sum([(1, own)], LOG_GUARD),)) for own in logits]
+    variables = tuple(quantities.named("logit", own) for own in logits)
+    return Scores(quantities.block, variables, "softmax", float(fold.calibrators[0].beta_))
+
+
+def _curve(calibrator: Any, response: Response) -> Curve:
+    if hasattr(calibrator, "X_thresholds_"):
+        xs, ys = calibrator.X_thresholds_, calibrator.y_thresholds_
+        return Polyline(tuple(xs.tolist()), tuple(ys.tolist()))
+    if hasattr(calibrator, "beta_"):
+        beta = float(calibrator.beta_)
+        return Tempered(beta) if response == "predict_proba" else Sigmoid(2 * beta)
+    return Sigmoid(-float(calibrator.a_), -float(calibrator.b_))
+
+
+def _calibrated_leaves(fold: Any, values: np.ndarray) -> np.ndarray:
+    """A tree has few probabilities, so the calibrators themselves are asked about each."""
+    if values.shape[1] == 2:
+        values = np.column_stack([1 - values[:, 1], values[:, 1]])
+    if fold.method == "temperature":
+        return np.asarray(softmax(fold.calibrators[0].beta_ * np.log(values + LOG_GUARD), axis=1))
+    if values.shape[1] == 2:
+        second = fold.calibrators[0].predict(values[:, 1])
+        return np.column_stack([1 - second, second])
+    shares = np.column_stack([own.predict(values[:, i]) for i, own in enumerate(fold.calibrators)])
+    whole = shares.sum(axis=1, keepdims=True)
+    even = np.full_like(shares, 1 / shares.shape[1])
+    return np.asarray(np.divide(shares, whole, out=even, where=whole != 0))
