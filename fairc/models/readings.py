@@ -17,7 +17,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fairc.models.functions import changes_nothing
 from fairc.models.imputers import imputed_positions
-from fairc.models.structure import members, native_encoder, steps
+from fairc.models.structure import delegates, members, native_encoder, steps
 
 SELECTORS: tuple[type, ...] = (
     feature_selection.GenericUnivariateSelect,
@@ -125,7 +125,7 @@ def _through(
             source and replace(source, filled=(*source.filled, step.missing_values))
             for source in _pick(sources, imputed_positions(step))
         ]
-    if type(step).__name__ in ("AdaBoostClassifier", "BaggingClassifier"):
+    if delegates(step):
         for member, positions in members(step):
             _trace(member, _pick(sources, positions), found)
     elif type(step) in SELECTORS:
