@@ -1,19 +1,36 @@
-"""A CSV file or a DataFrame as a table. No row is dropped."""
+"""A file, a frame or an array as a table. No row is dropped or changed without a warning."""
 
 from __future__ import annotations
 
-import csv
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
+import numpy as np
 import pandas as pd
 
 from fairc.errors import FaircError
+from fairc.inputs import typed_tables
+from fairc.inputs.cells import Cells
+from fairc.inputs.delimited import read_delimited
+from fairc.inputs.grids import Grid
+from fairc.inputs.headers import fold
+from fairc.inputs.name_lists import read_names
+from fairc.inputs.table_files import open_table
+from fairc.inputs.table_limits import check_shape
+from fairc.inputs.text_tables import check_count, gather_text, parse
+from fairc.inputs.workbooks import read_workbook
 
-ENCODING = "utf-8-sig"
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where the rows of a text file or a sheet stand in it, and a way to its cells."""
+
+    unit: str
+    lines: np.ndarray
+    cells: Callable[[str | int], Cells | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +40,19 @@ class Table:
     frame: pd.DataFrame
     source: str
     warnings: tuple[str, ...] = ()
+    origin: Origin | None = field(default=None, repr=False, compare=False)
 
     def written(self, name: str | int) -> pd.Series | None:
-        """A column of a text or Excel file as it was written, or None for a typed source."""
-        return None
+        """A column of a text or Excel file as it was written, or None for a typed source.
+
+        Only a column of many different fractions in a large file costs a second reading.
+        """
+        cells = self.origin.cells(name) if self.origin else None
+        return None if cells is None else cells.text().rename(name)
 
     def line(self, row: int) -> str:
         """Where the row at this position is, for a message."""
-        return f"row {row + 1}"
+        return f"{self.origin.unit} {self.origin.lines[row]}" if self.origin else f"row {row + 1}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,77 +71,75 @@ def read_table(
     names: str | os.PathLike[str] | Sequence[str] | None = None,
     hints: Hints = NO_HINTS,
 ) -> Table:
-    """Read the path of a CSV file with a header line, or take a DataFrame as it is."""
-    if isinstance(data, pd.DataFrame):
-        table = Table(data, "the data")
-        _check_names(data.columns, table.source)
-    elif isinstance(data, str | os.PathLike):
-        table = Table(_read_csv(Path(data)), os.fspath(data))
-    else:
-        raise FaircError(
-            f"the data must be a DataFrame or the path of a CSV file, not {type(data).__name__}"
-        )
-    if table.frame.empty:
-        raise FaircError(f"{table.source}: the table has no rows")
-    return table
-
-
-def _read_csv(path: Path) -> pd.DataFrame:
+    """Read a table in any form that docs/tables.md lists. `names` names its columns."""
+    given = None if names is None else read_names(names)
+    expected = fold(hints.expected if given is None else given)
+    source = os.fspath(data) if isinstance(data, str | os.PathLike) else "the data"
     try:
-        _check_names([name for name in _check_shape(path, limit=1) if name], str(path))
-        try:
-            with path.open("rb") as file:
-                frame = pd.read_csv(file, encoding=ENCODING, index_col=False, low_memory=False)
-        except pd.errors.ParserError as error:
-            _check_shape(path)
-            raise FaircError(f"{path}: not a CSV file: {' '.join(str(error).split())}") from None
-        # pandas pads a short line in silence, which leaves a gap in the last column.
-        if frame.iloc[:, -1].isna().any():
-            _check_shape(path)
+        if isinstance(data, str | os.PathLike):
+            return _read_file(source, given, expected)
+        if (frame := typed_tables.from_object(data)) is not None:
+            return _typed(frame, source, given, expected)
+    except FaircError as error:
+        raise FaircError(f"{source}: {error}") from None
     except OSError as error:
-        raise FaircError(f"{path}: cannot read the file: {error.strerror or error}") from None
-    except UnicodeDecodeError:
-        raise FaircError(f"{path}: not UTF-8 text; save the table as CSV in UTF-8") from None
-    return frame
+        raise FaircError(f"{source}: cannot read the file: {error.strerror or error}") from None
+    raise FaircError(
+        "the data must be a pandas or polars frame, a pyarrow table, a numpy array or the path"
+        f" of a file, not {type(data).__name__}"
+    )
 
 
-def _check_shape(path: Path, limit: int | None = None) -> list[str]:
-    """The header, after checking that the rows (the first `limit` of them) are as wide as it."""
-    header: list[str] = []
-    checked = 0
-    with path.open(encoding=ENCODING, newline="") as file:
-        reader = csv.reader(file)
-        try:
-            for cells in reader:
-                if len(cells) <= 1 and not "".join(cells).strip():
-                    continue
-                if any("\0" in cell for cell in cells):
-                    raise FaircError(f"{path}: not UTF-8 text; save the table as CSV in UTF-8")
-                if not header:
-                    header = cells
-                    continue
-                if len(cells) != len(header):
-                    cause = _why_ragged(len(cells), len(header))
-                    raise FaircError(f"{path}: line {reader.line_num} {cause}")
-                checked += 1
-                if checked == limit:
-                    break
-        except csv.Error as error:
-            raise FaircError(f"{path}: line {reader.line_num} is not CSV: {error}") from None
-    if not header:
-        raise FaircError(f"{path}: the file is empty")
-    return header
+def _typed(
+    frame: pd.DataFrame, source: str, names: list[str] | None, expected: Collection[str]
+) -> Table:
+    if names is None:
+        frame = typed_tables.with_index(frame, expected)
+    else:
+        check_count(names, frame.shape[1])
+        frame = frame.set_axis(names, axis="columns")
+    check_shape(*frame.shape)
+    typed_tables.check_names(frame.columns)
+    if frame.empty:
+        raise FaircError("the table has no rows")
+    return Table(frame, source)
 
 
-def _why_ragged(cells: int, names: int) -> str:
-    if cells < names:
-        return f"has {cells} of the header's {names} cells; is the file cut short?"
-    return f"has {cells} cells, but the header has {names}; quote a cell that holds a comma"
+def _read_file(source: str, names: list[str] | None, expected: Collection[str]) -> Table:
+    path = Path(os.path.expanduser(source)).absolute()
+
+    def read_grid(file: IO[bytes], kind: str) -> Grid:
+        read = read_delimited if kind == "text" else read_workbook
+        return read(file, expected, names is not None)
+
+    def reread(places: Collection[int]) -> dict[int, Cells]:
+        if _version(path) != version:
+            raise FaircError(f"{path.name} changed while it was being read; run again")
+        with open_table(path) as (file, kind):
+            return gather_text(read_grid(file, kind), places)
+
+    with open_table(path) as (file, kind):
+        version = _version(path)
+        if kind not in ("text", "workbook"):
+            return _typed(typed_tables.from_file(file, kind), source, names, expected)
+        grid = read_grid(file, kind)
+        parsed = parse(grid, names, expected, reread if version and kind == "text" else None)
+    places, texts = parsed.places, parsed.texts
+
+    def cells(name: str | int) -> Cells | None:
+        if name not in places:
+            return None
+        if places[name] not in texts:
+            texts.update(reread([places[name]]))
+        return texts[places[name]]
+
+    warnings = tuple(f"{source}: {warning}" for warning in grid.warnings)
+    return Table(parsed.frame, source, warnings, Origin(grid.unit, parsed.lines, cells))
 
 
-def _check_names(names: Iterable[object], source: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise FaircError(f"{source}: {count} columns are called {name!r}; rename all but one")
-        if not isinstance(name, str) and not pd.api.types.is_integer(name):
-            raise FaircError(f"{source}: the column name {name!r} is neither text nor a position")
+def _version(path: Path) -> tuple[int, int] | None:
+    """What changes when the file does, or None for a pipe or a file that is gone."""
+    if not path.is_file():
+        return None
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
