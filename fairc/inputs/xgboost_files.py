@@ -12,6 +12,7 @@ import numpy as np
 
 from fairc.inputs.reconstructors import Pending, require
 from fairc.models import ubjson
+from fairc.models.xgboost_categories import require_listed_categories
 
 _FLOATS = ("base_weights", "loss_changes", "split_conditions", "sum_hessian")
 _INTEGERS = ("default_left", "left_children", "parents", "right_children", "split_indices")
@@ -54,6 +55,8 @@ def _booster(document: dict[str, Any]) -> Any:
     import xgboost
 
     _check_learner(document["learner"])
+    # Once it is loaded, nothing tells which release saved it.
+    require_listed_categories(document)
     # The library's own parser takes neither escaped letters nor a byte order mark.
     text = json.dumps(document, ensure_ascii=False)
     try:

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import copy
+from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
+
 from fairc.models import lightgbm_models, xgboost_models
+from fairc.models.structure import steps
 from fairc.models.support import Kind, Supported
 
 _XGBOOST = Supported(xgboost_models.translate, "see [libraries.md](libraries.md)")
@@ -34,6 +39,22 @@ def adapt(estimator: Any) -> Any:
         # With an objective of the user's own, its `predict` gives scores, not classes.
         return lightgbm_models.from_booster(estimator.booster_)
     return estimator
+
+
+def with_whole_categories(estimator: Any, rows: Callable[[], pd.DataFrame]) -> Any:
+    """The estimator, or a copy with the names that XGBoost cut short taken from the rows."""
+    booster = _xgboost_booster(estimator)
+    if booster is not None and xgboost_models.has_cut_categories(booster):
+        estimator = copy.deepcopy(estimator)
+        xgboost_models.restore_categories(_xgboost_booster(estimator), rows())
+    return estimator
+
+
+def _xgboost_booster(estimator: Any) -> Any:
+    *_, last = steps(estimator) or [None]
+    if _is_xgboost(last) and last.__sklearn_is_fitted__():
+        return last.get_booster()
+    return last if _is_a(last, "xgboost.core.Booster") else None
 
 
 def native_categories(step: Any) -> dict[int, list[Any]]:

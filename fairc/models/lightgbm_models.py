@@ -23,8 +23,10 @@ _REGRESSOR_LINKS: dict[str, Link] = {
 }
 _CLASSIFIER_LINKS: dict[str, Link] = {
     **dict.fromkeys(_PLAIN, "probability"),
-    **dict.fromkeys(("binary", "cross_entropy", "multiclassova"), "logistic"),
+    **dict.fromkeys(("binary", "cross_entropy"), "logistic"),
     "multiclass": "softmax",
+    # Its probabilities don't sum to 1, as those of every link do, so only its labels translate.
+    "multiclassova": "margin",
 }
 _CLASSIFYING = ("binary", "multiclass", "multiclassova")
 # Scores that are this close may get the same probability.

@@ -7,10 +7,11 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import is_classifier
 
 from fairc.errors import FaircError, UnsupportedModelError
-from fairc.models import xgboost_trees
+from fairc.models import xgboost_categories, xgboost_trees
 from fairc.models.boosted_trees import as_stages, coded
 from fairc.models.features import Feature, Lookup, Matrix, require_numbers
 from fairc.models.outputs import Link, Scores
@@ -61,7 +62,18 @@ def native_categories(model: Any) -> dict[int, list[Any]]:
     booster = model.get_booster()
     if "c" not in (booster.feature_types or ()):
         return {}
-    return xgboost_trees.categories(xgboost_trees.document_of(booster))
+    return xgboost_categories.categories(xgboost_trees.document_of(booster))
+
+
+def has_cut_categories(booster: Any) -> bool:
+    if "c" not in (booster.feature_types or ()):
+        return False
+    return bool(xgboost_categories.cut_short(xgboost_trees.document_of(booster)))
+
+
+def restore_categories(booster: Any, frame: pd.DataFrame) -> None:
+    names = xgboost_categories.restored(xgboost_trees.document_of(booster), frame)
+    booster.set_attr(**{xgboost_categories.RESTORED: names})
 
 
 def input_names(model: Any) -> list[str] | None:
@@ -76,7 +88,7 @@ def translate(model: Any, matrix: Matrix, writer: Writer) -> Scores:
     missing = math.nan if model.missing is None else float(model.missing)
     if document["learner"]["gradient_booster"]["name"] == "gblinear":
         return _linear(model, document, missing, link, matrix, writer)
-    features = coded(matrix, xgboost_trees.categories(document), model)
+    features = coded(matrix, xgboost_categories.categories(document), model)
     rounds = xgboost_trees.rounds_used(booster)
     ensemble = xgboost_trees.ensemble(document, rounds, missing, matrix.sparse)
     stages = as_stages(ensemble, features, writer)

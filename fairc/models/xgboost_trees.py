@@ -5,18 +5,14 @@ from __future__ import annotations
 import json
 import math
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from fairc.errors import FaircError
 from fairc.models import ubjson
 from fairc.models.boosted_trees import BoostedTree, Ensemble, Fork, cuts_around
 
 _LARGEST = float(np.finfo(np.float32).max)
-_INTEGER_TYPES = dict(enumerate(["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 9))
-"""By the library's numbers for them. It wants categories of the very type that it learnt."""
 
 
 def document_of(booster: Any) -> dict[str, Any]:
@@ -29,38 +25,6 @@ def rounds_used(booster: Any) -> int:
     """The rounds up to the best one after early stopping, and otherwise 0, which means all."""
     best = booster.attr("best_iteration")
     return 0 if best is None else int(best) + 1
-
-
-def require_listed_categories(document: dict[str, Any]) -> None:
-    """To take the values 1, 2, 3 for the codes 0, 1, 2 would give the verdict on another model."""
-    learner = document["learner"]
-    pairs = zip(learner.get("feature_names", ()), learner.get("feature_types", ()), strict=False)
-    names = [name for name, kind in pairs if kind == "c"]
-    if names and document["version"] < [3, 1]:
-        raise FaircError(
-            f"XGBoost before 3.1 did not save which category has which code in {names[0]!r}; "
-            "load and save the model with a later release, and give the columns' cat.codes"
-        )
-
-
-def categories(document: dict[str, Any]) -> dict[int, list[Any]]:
-    """The pandas categories of training, by position."""
-    require_listed_categories(document)
-    learner = document["learner"]
-    booster = learner["gradient_booster"]
-    columns = booster.get("gbtree", booster)["model"].get("cats", {}).get("enc", ())
-    return {
-        position: _names(column, learner["feature_names"][position])
-        if column.get("offsets")
-        else list(np.array(column["values"], _INTEGER_TYPES.get(column["type"])))
-        for position, column in enumerate(columns)
-        if column["values"]
-    }
-
-
-def _names(column: dict[str, Any], name: str) -> list[str]:
-    data = bytes(value % 256 for value in column["values"])
-    return [data[start:stop].decode() for start, stop in pairwise(column["offsets"])]
 
 
 def starts(document: dict[str, Any]) -> list[float]:

@@ -121,9 +121,9 @@ def assert_scores_agree(estimator, frame, prepare=lambda frame: frame, gaps=True
         ours = np.exp(ours)
     if scores.link == "softmax":
         ours /= ours.sum(axis=1, keepdims=True)
-    if scores.link in ("logistic", "sigmoid"):
+    if scores.link in ("logistic", "sigmoid") or (scores.link == "margin" and ours.shape[1] > 1):
         ours = 1 / (1 + np.exp(-ours))
-    if scores.link == "margin":
+    if scores.link == "margin" and len(scores.variables) == 1:
         ours = ours > 0
     predict = getattr(estimator, "predict_proba", estimator.predict)
     theirs = predict(prepare(frame)).reshape(len(frame), -1)[:, -ours.shape[1] :]
