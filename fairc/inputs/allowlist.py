@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import sklearn
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from fairc.inputs import booster_files
@@ -95,6 +96,7 @@ _RECONSTRUCTORS: dict[str, Callable[..., object]] = {
 _NUMPY_VALUES = (
     *("bool", "bool_", "str_", "object_", "number", "integer", "floating"),
     *("log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "square", "absolute", "tanh"),
+    *("fabs", "negative"),
     *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
     *(f"float{bits}" for bits in (16, 32, 64)),
 )
@@ -107,6 +109,7 @@ VALUES: dict[str, object] = {
     },
     **{f"numpy.{name}": getattr(np, name) for name in _NUMPY_VALUES},
     "pandas.NA": pd.NA,
+    **{f"scipy.special.{module}.expit": expit for module in ("_special_ufuncs", "_ufuncs")},
 }
 
 SPARSE_CLASSES = frozenset(
