@@ -54,13 +54,12 @@ def fit_closely(
 
 
 def tally(attribute: Attribute, members: np.ndarray) -> Tally:
-    held = attribute.codes[members]
-    if attribute.weights is None:
-        codes, counts = np.unique(held, return_counts=True)
-        return Tally(attribute.decode(codes), counts, counts)
-    codes, ranks, counts = np.unique(held, return_inverse=True, return_counts=True)
-    weights = attribute.weights[members]
-    return Tally(attribute.decode(codes), counts, np.bincount(ranks, weights / weights.mean()))
+    codes, counts = attribute.occupied(members)
+    masses = counts
+    if attribute.weights is not None:
+        weights = attribute.weights[members]
+        masses = np.bincount(codes.searchsorted(attribute.codes[members]), weights / weights.mean())
+    return Tally(attribute.decode(codes), counts, masses)
 
 
 def candidates_to_spread(numbers: np.ndarray, atoms: Collection[float]) -> np.ndarray:
@@ -145,7 +144,7 @@ def _fit_step(values: np.ndarray, weights: np.ndarray) -> Step:
         ranks = below.searchsorted(quantiles) - 1
         ranks[[0, -1]] = 0, size - 1
         candidates = values[ranks]
-    points = np.unique(candidates)
+    points = candidates[np.append(True, candidates[1:] > candidates[:-1])]
     heights = below[values.searchsorted(points)] + below[values.searchsorted(points, "right")]
     heights /= 2 * below[-1]
     # Rows of next to no weight can leave a height at 0 or 1.

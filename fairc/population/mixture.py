@@ -105,7 +105,7 @@ def _fit_part(
 def _extent(attribute: Attribute, members: np.ndarray) -> Expression | None:
     """A short condition on the attribute that these rows meet, if there is one worth stating."""
     variable, count = Variable(attribute.variable), len(attribute.levels)
-    codes = np.unique(attribute.codes[members])
+    codes, _ = attribute.occupied(members)
     gap: list[Expression] = [IsMissing(variable)] if codes[-1] == count else []
     codes = codes[codes < count]
     if not len(codes):

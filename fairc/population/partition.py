@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairc.population.binning import bin_rows
+from fairc.population.binning import BINS, bin_rows
 from fairc.population.rows import Attribute
 from fairc.population.weights import thin
 
@@ -61,7 +61,7 @@ def partition(strata: Sequence[Part], attributes: Sequence[Attribute]) -> list[P
     while queue and len(parts) < budget:
         _, path, split = heapq.heappop(queue)
         part = parts.pop(path)
-        left = np.isin(bins[part.members, split.column], split.left_bins)
+        left = np.isin(np.arange(BINS), split.left_bins)[bins[part.members, split.column]]
         split_on = tuple(dict.fromkeys([*part.split_on, scored[split.column].variable]))
         for side, chosen in enumerate((left, ~left)):
             add((*path, side), replace(part, members=part.members[chosen], split_on=split_on))
@@ -93,7 +93,7 @@ def _best_split(
     if len(members) < 2 * part.min_rows:
         return None
     scored, scored_weights = thin(members, weights, MAX_SCORED_ROWS)
-    owner, label, counts, joint = _cross_tabulate(bins[scored], scored_weights)
+    owner, label, counts, joint = _cross_tabulate(bins.take(scored, axis=0), scored_weights)
     columns = np.unique(owner)
     if len(columns) < 2:
         return None
@@ -104,7 +104,7 @@ def _best_split(
         orders.append(own[_similar_together(joint, own)] if is_text[column] else own)
 
     # A candidate sends a column's first few bins to the left.
-    left = np.concatenate([np.cumsum(joint[order[:-1]], axis=0) for order in orders])
+    left = np.concatenate([joint[order[:-1]].cumsum(axis=0) for order in orders])
     masses = np.concatenate([np.cumsum(totals[order[:-1]]) for order in orders])
     sizes = np.concatenate([np.cumsum(counts[order[:-1]]) for order in orders])
     candidates = [order[:stop] for order in orders for stop in range(1, len(order))]
@@ -116,7 +116,7 @@ def _best_split(
 
     whole = totals[orders[0]].sum(keepdims=True)
     # Looking a count up is several times as fast as taking its logarithm.
-    xlogx = _xlogx(np.arange(len(scored) + 1)).__getitem__ if weights is None else _xlogx
+    xlogx = _xlogx(np.arange(len(scored) + 1)).take if weights is None else _xlogx
     cells = ((xlogx(left) + xlogx(totals - left) - xlogx(totals)) * others).sum(axis=1)
     gains = cells + (len(columns) - 1) * (xlogx(whole) - xlogx(masses) - xlogx(whole - masses))
     best = int(np.argmax(gains))
@@ -141,13 +141,16 @@ def _cross_tabulate(
     kept = (counts > 0) & (counts < len(sample))
     owner, label = np.divmod(np.flatnonzero(kept), width)
     columns, starts = np.unique(owner, return_index=True)
-    cells = (np.cumsum(kept) - 1)[cells[:, columns]]
+    # Columns × rows, so that the loop below runs along memory.
+    cells = (np.cumsum(kept) - 1).take(cells.T[columns])
     total = len(owner)
     joint = np.zeros((total, total), dtype=np.intp if weights is None else np.float64)
     stops = [*starts[1:], total]
+    scratch = np.empty(cells.shape, dtype=np.intp)
+    tiled = None if weights is None else np.tile(weights, len(columns))
     for index, start in enumerate(starts):
-        pairs = (cells[:, index, None] - start) * total + cells[:, index:]
-        each = None if weights is None else np.repeat(weights, pairs.shape[1])
+        pairs = np.add((cells[index] - start) * total, cells[index:], out=scratch[index:])
+        each = None if tiled is None else tiled[: pairs.size]
         block = np.bincount(pairs.ravel(), each, minlength=(stops[index] - start) * total)
         joint[start : stops[index]] = block.reshape(-1, total)
     return owner, label, counts[kept], np.maximum(joint, joint.T)

@@ -54,6 +54,15 @@ class Attribute:
     def values(self, members: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.decode(self.codes[members])
 
+    def occupied(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The codes that these rows hold, in order, and how many rows hold each."""
+        held = self.codes.take(members)
+        if len(self.levels) > len(held):
+            return np.unique(held, return_counts=True)
+        counts = np.bincount(held)
+        codes = np.flatnonzero(counts)
+        return codes, counts[codes]
+
     def decode(self, codes: np.ndarray) -> np.ndarray:
         """The codes' values, as the interpreter holds them."""
         values = np.full(len(codes), None if self.is_text else np.nan, dtype=self.levels.dtype)
@@ -127,7 +136,7 @@ class Rows:
         levels, kind = _read_levels(distinct, where)
         levels, ranks = np.unique(levels, return_inverse=True)
         # A missing value's -1 picks the appended entry.
-        codes = np.append(ranks, len(levels)).astype(np.int32)[codes]
+        codes = np.append(ranks, len(levels)).astype(np.int32).take(codes)
         whole = kind != "text" and bool(np.all(levels == np.floor(levels)))
         coded = kind in ("text", "boolean") or name in self._categories
         discrete = coded or len(levels) <= (FEW_WHOLE_VALUES if whole else FEW_VALUES)
