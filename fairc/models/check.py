@@ -96,9 +96,6 @@ def _magnitude(expression: Expression) -> Expression:
             return Sum((_magnitude(argument), Constant(1.0)), (False, False))
         case Call("log", _):
             return Sum((Call("abs", (expression,)), Constant(1.0)), (False, False))
-        case Call("exp", _):
-            # Its argument's variable now holds a magnitude, whose exponential could be vast.
-            return Constant(1.0)
         case Conditional(condition, then, otherwise):
             return Conditional(condition, _magnitude(then), _magnitude(otherwise))
         case Constant() | Variable() | Call() | Power() | Negation():

@@ -14,7 +14,15 @@ from sklearn.impute import MissingIndicator, SimpleImputer
 from fairc.errors import UnsupportedModelError
 from fairc.ir.nodes import Conditional, IsMissing
 from fairc.models.codes import by_value, flag, tabulated
-from fairc.models.features import Feature, Lookup, Matrix, is_text, mapped, require_numbers
+from fairc.models.features import (
+    Arithmetic,
+    Feature,
+    Lookup,
+    Matrix,
+    is_text,
+    mapped,
+    require_numbers,
+)
 from fairc.models.stretches import broken_at
 from fairc.models.writer import Writer, constant
 
@@ -68,18 +76,21 @@ def _listed(marker: Any, feature: Feature, precision: type[np.floating]) -> floa
 def _filled(
     feature: Feature, marker: Any, fill: Any, precision: type[np.floating], writer: Writer
 ) -> Feature:
-    if pd.isna(fill) or isinstance(fill, str) != is_text(feature):
-        raise UnsupportedModelError(
-            f"SimpleImputer fills column {feature.column.name!r}, which holds "
-            f"{'text' if is_text(feature) else 'numbers'}, with {fill!r}, which is not supported"
-        )
+    if isinstance(fill, str) and not is_text(feature):
+        if feature.column.variable in writer.missing and _is_numeral(fill):
+            raise UnsupportedModelError(
+                f"SimpleImputer fills column {feature.column.name!r}, which holds numbers, with "
+                f"the text {fill!r}, which is not supported"
+            )
+        # Only an encoder takes a word among numbers, and it knows the word no better than NaN.
+        return feature
     if is_text(feature):
         assert not isinstance(feature, Lookup)
-        steps = (*feature.steps, partial(_fill_text, marker, fill))
+        steps: tuple[Arithmetic, ...] = (*feature.steps, partial(_fill_text, marker, fill))
         markers = (marker,) if marker is None or isinstance(marker, str) else ()
         return replace(feature, steps=steps, markers=(*feature.markers, *markers))
     value = _listed(marker, feature, precision)
-    if value is None and not pd.isna(marker):
+    if pd.isna(fill) or (value is None and not pd.isna(marker)):
         return feature
     fill, name = float(precision(fill)), f"{feature.name}_filled"
     step = partial(_fill_number, math.nan if value is None else float(value), fill)
@@ -101,11 +112,15 @@ def _filled(
     return mapped(pieces, step, variable.name, variable)
 
 
+def _is_numeral(text: str) -> bool:
+    return not pd.isna(pd.to_numeric(text, errors="coerce"))
+
+
 def _fill_number(marker: float, fill: float, values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values) if math.isnan(marker) else values == marker, fill, values)
 
 
-def _fill_text(marker: Any, fill: str, values: np.ndarray) -> np.ndarray:
+def _fill_text(marker: Any, fill: object, values: np.ndarray) -> np.ndarray:
     """An imputer of NaN leaves `None` alone, and one of `None` leaves NaN alone."""
     if marker is pd.NA:
         absent = pd.isna(values)

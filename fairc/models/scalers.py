@@ -109,7 +109,7 @@ def _in_place(
     values = values.astype(precision)
     for operation, parameter in operations:
         values = operation(values, np.float64(parameter)).astype(precision)
-    return values if limits is None else np.clip(values, *map(precision, limits))
+    return values if limits is None else values.clip(precision(limits[0]), precision(limits[1]))
 
 
 def _standardise(
