@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,10 +96,16 @@ def keras_network(model: Config, weights: Weights, loss: object) -> Network:
         width,
         meaning(final_activation(layers), outputs, loss),
         tuple(range(max(outputs, 2))),
-        lambda rows: (forward(layers, rows, precision), None),
+        partial(_run, layers, precision),
         tuple(layers),
         precision,
     )
+
+
+def _run(
+    layers: Sequence[Layer], precision: type[np.floating], rows: np.ndarray
+) -> tuple[np.ndarray, None]:
+    return forward(layers, rows, precision), None
 
 
 def meaning(activation: str | None, outputs: int, loss: object) -> Meaning:

@@ -14,19 +14,21 @@ import numpy as np
 
 from fairc.errors import FaircError
 from fairc.inputs import keras_files, onnx_files
+from fairc.inputs.isolation import isolated
 from fairc.inputs.layers import Network, NotDense
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _ZIP = b"PK\x03\x04"
 # The version of the format, then the tag of any other field of a ModelProto.
 _ONNX = re.compile(rb"\x08[\x01-\x3f][\x12\x1a\x22\x28\x32\x3a\x42]")
+_SECONDS = 20
 _PACKAGES = {"Keras": ("h5py",), "ONNX": ("onnx", "onnxruntime")}
 
 
 def read_network(data: bytes, path: Path) -> object | None:
     """The network in a Keras or ONNX file, and None for any other file."""
     if data.startswith(_HDF5):
-        return _read("Keras", lambda: keras_files.from_hdf5(data))
+        return _read("Keras", lambda: isolated(lambda: keras_files.from_hdf5(data), _SECONDS))
     if _ONNX.match(data):
         return _read("ONNX", lambda: onnx_files.from_bytes(data, path.parent))
     if not data.startswith(_ZIP):
@@ -37,7 +39,7 @@ def read_network(data: bytes, path: Path) -> object | None:
         return None
     names = archive.namelist()
     if keras_files.WEIGHTS in names:
-        return _read("Keras", lambda: keras_files.from_archive(archive))
+        return _read("Keras", lambda: isolated(lambda: keras_files.from_archive(archive), _SECONDS))
     if any(name.endswith(("/data.pkl", "/archive_format")) for name in names):
         raise FaircError("this is a PyTorch file; export the model with torch.onnx.export")
     return None

@@ -159,6 +159,13 @@ def _linear_classifier(node: Node) -> tuple[Label, Flow]:
     classes = node.get("classlabels_strings") or node.get("classlabels_ints")
     if flow.width != len(classes) or transform not in ("NONE", "SOFTMAX", "LOGISTIC"):
         raise Refusal(" in this form")
+    match flow.layers:
+        case (*before, Dense(weights, biases)) if transform == "LOGISTIC" and flow.width == 2:
+            # skl2onnx writes one score as two, of opposite signs.
+            if not (weights.sum(axis=1).any() or biases.sum()):
+                second = (*before, Dense(weights[:, 1:], biases[1:]), Activation("sigmoid"))
+                flow = replace(flow, layers=second, paired=True)
+                return Label(flow, tuple(classes)), flow
     label = Label(flow, tuple(classes))
     if transform == "NONE":
         return label, flow
@@ -168,13 +175,7 @@ def _linear_classifier(node: Node) -> tuple[Label, Flow]:
 def _normalizer(node: Node) -> Flow:
     """skl2onnx divides probabilities by their sum, which is 1 already."""
     flow = node.flow()
-    match flow.layers[-2:]:
-        case (_, Activation("softmax")):
-            whole = True
-        case (Dense(weights, biases), Activation("sigmoid")):
-            whole = flow.width == 2 and not (weights.sum(axis=1).any() or biases.sum())
-        case _:
-            whole = False
+    whole = flow.paired or final_activation(flow.layers) == "softmax"
     if not whole or node.get("norm") != "L1":
         raise Refusal
     return flow
