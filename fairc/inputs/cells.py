@@ -17,7 +17,9 @@ PADDING = " \t\n\r\0\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", r"\N")
 # Among numbers these can't be categories, so they are missing too, in any case of letters.
 NO_NUMBER = frozenset(
-    {word.lower() for word in MISSING} | {"none", "-nan", "n.a.", ".", "-", "--", "–", "—"}
+    {word.lower() for word in MISSING}
+    | {"none", "-nan", "n.a.", ".", "-", "--", "–", "—"}
+    | {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
 )
 EXACT_INTEGERS = 2**53
 

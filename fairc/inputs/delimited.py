@@ -74,7 +74,7 @@ def _choose_separator(head: str, expected: Collection[str]) -> str:
     decimal = best == "," and not re.search(r"\D,|,\D", head)
     if hits < 2 and (share <= 0.5 or decimal):
         spaced = _score(head, SPACES, expected)
-        if spaced > (hits, max(share, 0.5)) and _has_columns(head, spaced[0]):
+        if spaced >= (hits, max(share, 0.51)) and _has_columns(head, spaced[0]):
             return SPACES
     if share:
         return best
@@ -100,7 +100,8 @@ def _score(head: str, separator: str, expected: Collection[str]) -> tuple[int, f
 def _has_columns(head: str, hits: int) -> bool:
     """Whether spaces part columns, and not the words of a single column."""
     records = _first_records(head, SPACES)
-    return bool(hits) or len(records[0].cells) > 1 or any(map(is_number, records[-1].cells))
+    last = records[-1].cells
+    return bool(hits) or any(map(is_number, last)) or len(records[0].cells) >= len(last) > 2
 
 
 class _Body:
@@ -109,13 +110,6 @@ class _Body:
     def __init__(self, grid: Grid, separator: str) -> None:
         self.grid, self.separator = grid, separator
         self.width = grid.layout.width
-        header = grid.layout.header
-        self.named = self.width
-        if header is not None:
-            self.named = max((j + 1 for j, name in enumerate(header.cells) if name), default=0)
-            self.named = (
-                self.named if self.named != self.width - 1 or not grid.quoted else self.width
-            )
         self.comments: list[int] = []
         self.overlong: list[int] = []
         self.swallowing: list[int] = []
@@ -167,7 +161,7 @@ class _Body:
     def _regular(self, block: bytes, line: int, count: int) -> Batch | None:
         """The block's rows, if all have the right width and pyarrow can't mistake a quote."""
         separator = self.separator
-        if self.footer or block.startswith(b"#") or (b"#" in block and b"\n#" in block):
+        if self.footer:
             return None
         if separator == SPACES and (b"\t" in block or b"  " in block or _has_margin(block)):
             if b'"' in block:
@@ -183,7 +177,9 @@ class _Body:
             table = csv.read_csv(
                 pa.BufferReader(block),
                 csv.ReadOptions(column_names=names, block_size=len(block) + 1, use_threads=False),
-                csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+                csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
                 csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()), check_utf8=False
                 ),
@@ -223,8 +219,8 @@ class _Body:
         apart, self.after_blank = self.after_blank, blank
         if blank:
             return Record(record.line, [""] * width)
-        fits = min(self.named, width) <= len(cells) and not "".join(cells[width:]).strip(PADDING)
-        if is_comment(record) and (not fits or (cells[0].startswith("# ") and width > 1)):
+        fits = self.grid.layout.needed <= len(cells) and not "".join(cells[width:]).strip(PADDING)
+        if is_comment(record) and (not fits or (len(cells) == 1 and width > 1)):
             self.comments.append(record.line)
             return None
         if (fits and len(cells) > 1) or len(cells) == width:

@@ -19,7 +19,7 @@ _DATE_OR_TRUTH = re.compile(r"(?i)true$|false$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b")
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """The rows begin at the line `start`, and have `width` cells.
+    """The rows begin at the line `start`, and have `width` cells, or at least `needed`.
 
     `header` is None when the file has none. `skipped` is what else stood above the rows.
     """
@@ -27,6 +27,7 @@ class Layout:
     header: Record | None
     start: int
     width: int
+    needed: int
     skipped: tuple[Record, ...]
 
 
@@ -68,7 +69,7 @@ def find_layout(records: Sequence[Record], expected: Collection[str], named: boo
         above = records[first - 1] if first and is_comment(records[first - 1]) else None
         header = head.uncomment(above, expected) if above else None
         skipped = records[: first - (header is not None)]
-        return Layout(header, records[first].line, head.width, tuple(skipped))
+        return Layout(header, records[first].line, head.width, head.width, tuple(skipped))
     header, below = records[at], list(records[at + 1 :])
     units = [below.pop(0)] if len(below) > 1 and head.is_units(below[0]) else []
     if not below:
@@ -83,7 +84,8 @@ def find_layout(records: Sequence[Record], expected: Collection[str], named: boo
         width = len(header.cells)
     if width == len(header.cells) + 1 and len(below[0].cells) < width:
         width -= 1
-    return Layout(header, below[0].line, width, (*records[:at], *units))
+    needed = names if spare else width
+    return Layout(header, below[0].line, width, needed, (*records[:at], *units))
 
 
 def _is_value(cell: str) -> bool:
@@ -113,6 +115,9 @@ class _Head:
             return best
         above = [i for i in range(self._body() + 1) if self._may_name(records[i])]
         wordy = [i for i in above if self._words(records[i])]
+        # Below a row of data, one with numbers and a word is more data.
+        first = next((i for i in above if self._is_data(records[i])), len(records))
+        wordy = [i for i in wordy if i < first or not self._values(records[i])]
         if wordy:
             at = max(wordy, key=lambda i: (hits[i], *self._rank(i)))
             # A row of data with a stray word in it has its other cells in common with the rest.
@@ -151,7 +156,12 @@ class _Head:
         return Record(record.line, cells) if wanted else None
 
     def is_units(self, record: Record) -> bool:
-        """Whether the record says things like "years" above numbers, and nothing above text."""
+        """Whether the record says things like "years" above numbers, and nothing above text.
+
+        A rule of dashes counts too.
+        """
+        if all(re.fullmatch("[-=:+]*", cell) for cell in record.cells):
+            return True
         words = self._words(record)
         if not words or len(record.cells) != self.width or self._values(record):
             return False
@@ -163,9 +173,12 @@ class _Head:
         full = [i for i, record in enumerate(self.records) if self._may_name(record)]
         for i in full:
             pair = self.records[i : i + 2]
-            if not self.typed or all(self._values(r) and not self._words(r) for r in pair):
+            if not self.typed or all(map(self._is_data, pair)):
                 return i
         return len(self.records) - 1
+
+    def _is_data(self, record: Record) -> bool:
+        return self._values(record) > 0 and not self._words(record)
 
     def _fits(self, record: Record) -> bool:
         return len(record.cells) >= self.width - 1
@@ -201,9 +214,9 @@ class _Head:
         """Each of the record's cells of text, with the other rows' cells in its column."""
         if len(record.cells) != self.width:
             return []
-        # A second header is no evidence against the first, but a second row like it is.
+        # With words above numbers, a second record like it is the header again.
         others = [r for r in self.rows if r.line > record.line]
-        if sum(r.cells == record.cells for r in others) < 2 or self._words(record):
+        if self._words(record):
             others = [r for r in others if r.cells != record.cells]
         return [
             (cell, [row.cells[j] for row in others])
@@ -215,7 +228,7 @@ class _Head:
         """Whether the record's text comes again below, as a category does and a name doesn't."""
         labels = self._labels(record)
         again = sum(cell in column for cell, column in labels)
-        if self._values(record) > self._words(record):
+        if self._values(record) >= max(self._words(record), 1):
             return again > 0 and (again > 1 or not self._words(record) or len(labels) == 1)
         return not self._words(record) and 2 * again > len(labels)
 
@@ -226,8 +239,15 @@ class _Head:
     def _counts_from_zero(self, record: Record) -> bool:
         """pandas calls unnamed columns 0, 1, 2 and so on."""
         cells = record.cells[not record.cells[0] :]
-        if cells != [str(j) for j in range(len(cells))]:
+        while cells and not is_number(cells[-1]):
+            cells = cells[:-1]
+        if len(cells) < 2 or cells != [str(j) for j in range(len(cells))] or self._recurs(record):
             return False
         below = [row for row in self.rows if row.line > record.line]
-        whole = all(cell.isdigit() for row in below for cell in row.cells[:JUDGED_COLUMNS])
-        return len(cells) > 3 or not whole or not record.cells[0]
+        # Written like 0.5, the columns would have had 0.0 and 1.0 in a row of data.
+        fractions = [any(re.search(r"[.,]\d", row.cells[j]) for row in below) for j in (0, 1)]
+        return (
+            (len(cells) > 3 and len(record.cells) == self.width)
+            or all(fractions)
+            or not record.cells[0]
+        )
