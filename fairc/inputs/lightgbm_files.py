@@ -43,7 +43,7 @@ def from_text(text: str) -> Any:
 def pickled_booster() -> Pending:
     def finish(state: dict[str, Any]) -> object:
         # Before LightGBM 4 it had the other name.
-        text = state.get("_handle", state.get("handle"))
+        text: Any = state.get("_handle", state.get("handle"))
         require(isinstance(text, str) and isinstance(state["params"], dict), "booster")
         booster = from_text(text)
         booster.pandas_categorical = _category_lists(state["pandas_categorical"])

@@ -125,7 +125,8 @@ def _check_tree(tree: dict[str, Any], width: int, outputs: int) -> None:
     require(count > 0 and leaf_size in (1, outputs), "tree")
     require(int(sizes["num_feature"]) == width, "tree")
     require(all(len(tree[key]) == count for key in _INTEGERS), "tree")
-    require(len(tree.get("split_type", tree["parents"])) == count, "tree")
+    kinds = tree.get("split_type", [0] * len(tree["parents"]))
+    require(len(kinds) == count, "tree")
     for key in _FLOATS:
         if key in tree:
             _make_floats(tree, key, count if leaf_size == 1 else None)
@@ -141,7 +142,8 @@ def _check_tree(tree: dict[str, Any], width: int, outputs: int) -> None:
             require(0 < child < count and parents[child] == node, "tree")
         # The library finds the right child beside the left one.
         require(right[node] == left[node] + 1 and 0 <= tree["split_indices"][node] < width, "tree")
-        require(not math.isnan(tree["split_conditions"][node]), "tree")
+        # Before release 3, a split by category had NaN for its threshold.
+        require(kinds[node] or not math.isnan(tree["split_conditions"][node]), "tree")
         reached += left[node], right[node]
     if "leaf_weights" in tree:
         _make_floats(tree, "leaf_weights", len(leaves) * leaf_size)

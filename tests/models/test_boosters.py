@@ -6,8 +6,9 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from fairc.errors import FaircError, UnsupportedModelError
 from fairc.ir.header import Column
@@ -135,7 +136,8 @@ def encoded(model, encoding):
     encoder = OneHotEncoder(handle_unknown="ignore")
     if encoding == "ordinal":
         encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    scaler = StandardScaler() if encoding == "scaled" else "passthrough"
+    squared = make_pipeline(SimpleImputer(), FunctionTransformer(np.square))
+    scaler = {"scaled": StandardScaler(), "squared": squared}.get(encoding, "passthrough")
     parts = make_column_transformer(
         (encoder, ["job"]), (scaler, numbers), sparse_threshold=float(encoding != "dense")
     )
@@ -153,7 +155,7 @@ def check(model, seed, target, encoding):
         assert_scores_agree(encoded(model, encoding).fit(frame, target(merit)), frame)
 
 
-ENCODINGS = ["native", "numbers", "dense", "sparse", "scaled", "ordinal"]
+ENCODINGS = ["native", "numbers", "dense", "sparse", "scaled", "squared", "ordinal"]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
