@@ -28,9 +28,11 @@ CLASSIFIERS: dict[Kind, Supported[Any]] = {
 
 
 def adapt(estimator: Any) -> Any:
-    """A bare Booster with the manners of a scikit-learn estimator; anything else as it is."""
+    """A model of these libraries with the manners of scikit-learn's; anything else as it is."""
     if _is_a(estimator, "xgboost.core.Booster"):
         return xgboost_models.from_booster(estimator)
+    if _is_a(estimator, "xgboost.sklearn.XGBClassifier"):
+        return xgboost_models.with_one_label(estimator)
     if _is_a(estimator, "lightgbm.basic.Booster"):
         return lightgbm_models.from_booster(estimator)
     if _is_a(estimator, "lightgbm.sklearn.LGBMClassifier") and callable(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import math
 from typing import Any
@@ -52,9 +53,13 @@ def from_booster(booster: Any) -> Any:
     classifies = saved_as == "classifier" if saved_as else objective in _CLASSIFYING
     model = xgboost.XGBClassifier() if classifies else xgboost.XGBRegressor()
     model.load_model(booster.save_raw("ubj"))
-    if objective == "multi:softprob" and getattr(model, "n_classes_", None) == 2:
-        # The classifier would take the two probabilities for two labels.
-        model.set_params(objective="multi:softmax")
+    return with_one_label(model)
+
+
+def with_one_label(model: Any) -> Any:
+    """A classifier takes the probabilities of two classes for two labels, unless it is told."""
+    if model.objective == "multi:softprob" and getattr(model, "n_classes_", None) == 2:
+        return copy.deepcopy(model).set_params(objective="multi:softmax")
     return model
 
 

@@ -287,13 +287,17 @@ def test_trees_after_the_best_round_are_left_out_as_the_library_does():
     assert_scores_agree(boosters.adapt(booster), frame)
 
 
-def test_a_softprob_booster_of_two_classes_predicts_one_label():
+def test_a_softprob_model_of_two_classes_predicts_one_label():
     frame, merit = rows()
     data = xgboost.DMatrix(as_numbers(frame), classes(merit))
     booster = xgboost.train({"objective": "multi:softprob", "num_class": 2}, data, 3)
     model = boosters.adapt(booster)
     np.testing.assert_array_equal(model.predict(as_numbers(frame)), booster.predict(data).argmax(1))
     assert_scores_agree(model, as_numbers(frame))
+    model = xgboost.XGBClassifier(**XGB, objective="multi:softprob", num_class=2)
+    chances = model.fit(as_numbers(frame), classes(merit)).predict_proba(as_numbers(frame))
+    labels = boosters.adapt(model).predict(as_numbers(frame))
+    np.testing.assert_array_equal(labels, chances.argmax(1))
 
 
 @pytest.mark.parametrize("declared", ["auto", ["grade"], ["debt", "job", "grade"]])
