@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
-from fairc.ir.nodes import Call, Expression, Product
-from fairc.models.features import Arithmetic, Feature, Matrix, mapped, require_numbers
+from fairc.ir.nodes import Call, Constant, Expression, Product
+from fairc.models.features import Arithmetic, Feature, Lookup, Matrix, mapped, require_numbers
 from fairc.models.writer import Writer, constant, weighted_sum
 
 
@@ -21,7 +22,9 @@ def standard_scaler(scaler: StandardScaler, matrix: Matrix, writer: Writer) -> M
         # `mean_` is fitted even when `with_mean` is off.
         mean = float(scaler.mean_[index]) if scaler.with_mean else 0.0
         scale = float(scaler.scale_[index]) if scaler.with_std else 1.0
-        if mean != 0 or scale != 1:
+        if math.isnan(mean + scale):
+            feature = _always_missing(feature)
+        elif mean != 0 or scale != 1:
             step = partial(_standardise, mean, scale, matrix.sparse, matrix.precision)
             feature = _scaled(feature, _centred(feature, mean, scale), step, writer)
         features.append(feature)
@@ -48,6 +51,9 @@ def min_max_scaler(scaler: MinMaxScaler, matrix: Matrix, writer: Writer) -> Matr
     parameters = scaler.scale_.tolist(), scaler.min_.tolist(), scaler.data_min_.tolist()
     features = []
     for feature, scale, shift, least in zip(matrix.features, *parameters, strict=True):
+        if math.isnan(scale + shift):
+            features.append(_always_missing(feature))
+            continue
         if shift == low - least * scale:
             # In this form the least value, often a heavy atom, lands exactly on the range's end.
             value = weighted_sum([(scale, _centred(feature, least, 1.0))], low)
@@ -74,13 +80,20 @@ def _divided(
     parameters = centres.tolist(), scales.tolist(), (1.0 / scales).tolist()
     features = []
     for feature, centre, scale, reciprocal in zip(matrix.features, *parameters, strict=True):
-        if centre != 0 or scale != 1 or limits:
+        if math.isnan(centre + scale):
+            feature = _always_missing(feature)
+        elif centre != 0 or scale != 1 or limits:
             division = (np.multiply, reciprocal) if matrix.sparse else (np.divide, scale)
             step = partial(_in_place, ((np.subtract, centre), division), limits, matrix.precision)
             value = _clipped(_centred(feature, centre, scale), limits)
             feature = _scaled(feature, value, step, writer)
         features.append(feature)
     return Matrix(tuple(features), matrix.sparse, np.dtype(matrix.precision))
+
+
+def _always_missing(feature: Feature) -> Feature:
+    """What a scaler makes of a column that had no value in training."""
+    return Lookup(feature.column, feature.name, Constant(None), {}, math.nan, math.nan)
 
 
 def _centred(feature: Feature, centre: float, scale: float) -> Expression:

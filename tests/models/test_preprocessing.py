@@ -34,7 +34,7 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeClassifier
 
 import fairc
-from fairc.errors import FaircError
+from fairc.errors import FaircError, UnsupportedModelError
 from fairc.ir import walk
 from fairc.ir.header import Column
 from fairc.ir.interpreter import decide
@@ -182,7 +182,8 @@ def preprocessors(draw, pool):
         transformer_weights=draw(st.sampled_from([None, {"numbers": 0.1, "coded": -3}])),
         sparse_threshold=draw(st.sampled_from([0, 1])),
     )
-    return chain(columns, *some(pool, 1))
+    output = draw(st.sampled_from(["default", "default", "pandas"]))
+    return chain(columns, *some(pool, 1)).set_output(transform=output)
 
 
 def fitted(estimator, frame, labels):
@@ -271,7 +272,9 @@ def test_one_column_features_repeat_the_arithmetic_exactly(preprocessor, seed):
     expected = expected.toarray() if hasattr(expected, "toarray") else expected
     columns = variables(rows)
     run = decide(Code((), block), columns, len(rows))
-    for feature, output, wanted in zip(features, outputs, expected.T.astype(float), strict=True):
+    for feature, output, wanted in zip(
+        features, outputs, np.asarray(expected, dtype=float).T, strict=True
+    ):
         values = columns[feature.column.name]
         if isinstance(feature, Lookup):
             table_of = feature.table.get
@@ -468,3 +471,49 @@ def test_a_step_with_no_translation_is_named(step, name):
     assert {reading.position for reading in readings(estimator, 6)} == {0, 1, 2, 3, 5}
     with pytest.raises(FaircError, match=name):
         fairc.compile(estimator, frame, sensitive="sex")
+
+
+@pytest.mark.parametrize("fill", ["unknown", 0])
+def test_one_constant_fills_both_text_and_codes(fill):
+    frame, labels = table()
+    imputer = SimpleImputer(strategy="constant", fill_value=fill)
+    columns = make_column_transformer((chain(imputer, one_hot()), ["job", "grade"]))
+    estimator = chain(columns, DecisionTreeClassifier(random_state=0)).fit(frame, labels)
+    assert_agrees(estimator, table(gaps=True)[0])
+
+
+def test_a_model_is_sampled_when_rounding_decides_the_bin_of_an_atom():
+    frame, _ = table()
+    projection = make_column_transformer((PCA(1), ["debt", "grade"])).fit(frame)
+    atom = projection.transform(frame)[0, 0]
+    high = Binarizer(threshold=atom - 1e-6)
+    sides = high.transform(projection.transform(frame))
+    model = Model(make_pipeline(projection, high, clone(TREE).fit(sides, sides[:, 0])))
+    high.threshold = atom + 8e-15
+    translation = model.translate(COLUMNS)
+    # The model and the program now differ by a few roundings, with the atom between them.
+    high.threshold = atom - 8e-15
+    with pytest.raises(UnsupportedModelError, match="rounding decides"):
+        check_translation(model, translation, frame, variables(frame))
+
+
+@pytest.mark.parametrize("scaler", ONE_COLUMN[:5])
+def test_a_scaler_passes_on_a_column_that_was_always_missing(scaler):
+    frame, labels = table()
+    frame["pay"] = np.nan
+    filled = on_numbers(scaler, SimpleImputer(keep_empty_features=True))
+    for estimator in (chain(on_numbers(scaler), TREE), chain(filled, LINEAR)):
+        assert_agrees(estimator.fit(frame, labels), table()[0])
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_one_column_transformer_imputes_and_the_next_encodes(output):
+    frame, labels = table(gaps=True)
+    first = make_column_transformer(
+        (FILLERS[1], ["pay"]), (FILLERS[2], ["job", "grade"]), remainder="passthrough"
+    )
+    second = make_column_transformer((one_hot(), [2, 3, 6]), (MinMaxScaler(), [0, 1, 4, 5]))
+    for classifier in (TREE, LINEAR):
+        estimator = chain(first, second, classifier).set_output(transform=output).fit(frame, labels)
+        assert_agrees(estimator, frame)
+        assert Model(estimator).known_categories()[4] == [0, 1, 2, 5]
