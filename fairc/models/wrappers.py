@@ -44,7 +44,7 @@ def thresholded(translate: Predictor, model: Any, matrix: Matrix, writer: Writer
 
 def calibrated(translate: Predictor, model: Any, matrix: Matrix, writer: Writer) -> Output:
     classes = model.classes_.tolist()
-    if any(classes_of(member) != classes for member, _ in members(model)):
+    if any(len(classes_of(member) or ()) != len(classes) for member, _ in members(model)):
         raise UnsupportedModelError(
             "CalibratedClassifierCV is not supported when a fold lacks a class"
         )

@@ -26,7 +26,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 import fairc
-from fairc.errors import FaircError, InternalError
+from fairc.errors import InternalError, UnsupportedModelError
 from fairc.ir.nodes import Assign, Constant, If
 from fairc.ir.printer import render_expression
 from fairc.models.check import check_translation
@@ -273,14 +273,14 @@ def test_a_wrong_leaf_fails_the_self_check(translated, applicants):
     ids=["bagging", "init"],
 )
 def test_an_unsupported_member_is_named(ensemble):
-    with pytest.raises(FaircError, match="KNeighborsClassifier is not supported"):
-        Model(ensemble.fit(np.arange(8).reshape(-1, 1), [0, 1] * 4))
+    model = Model(ensemble.fit(np.arange(8).reshape(-1, 1), [0, 1] * 4))
+    assert model.unsupported == "KNeighborsClassifier is not supported"
 
 
 def test_a_random_initial_score_is_refused(translated):
     frame = pd.DataFrame({"x": np.arange(8.0)})
     model = gradient(init=DummyClassifier(strategy="stratified")).fit(frame, [0, 1] * 4)
-    with pytest.raises(FaircError, match="predicts at random; fit it with another init"):
+    with pytest.raises(UnsupportedModelError, match="predicts at random"):
         translated(model, frame)
 
 

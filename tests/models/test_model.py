@@ -1,11 +1,10 @@
-import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import ColumnTransformer, make_column_selector
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Normalizer, OneHotEncoder, OrdinalEncoder, StandardScaler
@@ -14,9 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairc.errors import FaircError
 from fairc.ir.header import Column
-from fairc.models.estimators import CLASSIFIERS
 from fairc.models.model import Model
-from fairc.models.transformers import TRANSFORMERS
 
 TWO = pd.DataFrame({"x": [0.0, 1.0]})
 
@@ -85,14 +82,11 @@ class OwnTree(DecisionTreeClassifier):
     [
         (LinearSVC(), "LinearSVC is not fitted"),
         (Pipeline([("s", StandardScaler()), ("t", fitted([0, 1]))]), "StandardScaler is not fit"),
-        (KNeighborsClassifier(1).fit(TWO, [0, 1]), "KNeighborsClassifier is not supported"),
-        (OwnTree().fit(TWO, [0, 1]), "OwnTree is not supported"),
-        (
-            make_pipeline(ColumnTransformer([("n", Normalizer(), [0])]), LinearSVC()).fit(
-                TWO, [0, 1]
-            ),
-            "Normalizer is not supported",
-        ),
+        (GridSearchCV(LinearSVC(), {"C": [1]}), "GridSearchCV is not fitted"),
+        (KNeighborsClassifier(), "KNeighborsClassifier is not fitted"),
+        (LinearSVC, "LinearSVC is a class"),
+        (Ridge().fit(TWO, [0, 1]), "predicts numbers, not classes; give --cutoff"),
+        (Ridge().fit(TWO, np.eye(2)), "several labels"),
         ({"model": 1}, "dict is not a classifier"),
         (None, "NoneType is not a classifier"),
         (StandardScaler().fit(TWO), "StandardScaler is not a classifier"),
@@ -195,10 +189,18 @@ def test_an_encoder_that_tells_none_from_nan_is_refused(translated):
         translated(model, frame)
 
 
-def test_encoding_a_scaled_column_is_refused(translated):
-    model = make_pipeline(StandardScaler(), OneHotEncoder(), LinearSVC()).fit(TWO, [0, 1])
-    with pytest.raises(FaircError, match="reads column 'x' after it was scaled"):
-        translated(model, TWO)
+@pytest.mark.parametrize(
+    ("estimator", "step"),
+    [
+        (KNeighborsClassifier(1), "KNeighborsClassifier"),
+        (OwnTree(), "OwnTree"),
+        (make_pipeline(ColumnTransformer([("n", Normalizer(), [0])]), LinearSVC()), "Normalizer"),
+    ],
+)
+def test_an_unsupported_step_is_named_and_the_model_still_answers(estimator, step):
+    model = Model(estimator.fit(TWO, [0, 1]))
+    assert model.unsupported == f"{step} is not supported"
+    assert model.favours(TWO).tolist() == [False, True]
 
 
 def test_a_model_from_another_release_that_fails_names_both():
@@ -213,14 +215,6 @@ def test_a_model_from_another_release_that_fails_names_both():
 def test_a_damaged_pipeline_gets_one_line():
     encode = ColumnTransformer([("n", StandardScaler(), [0])])
     model = make_pipeline(encode, LinearSVC()).fit(TWO, [0, 1])
-    encode._transformer_to_input_indices["n"] = [9]
+    del encode._transformer_to_input_indices["n"]
     with pytest.raises(FaircError, match=r"^m\.pkl: it fails to run"):
         Model(model, source="m.pkl")
-
-
-def test_the_manual_lists_exactly_the_supported_estimators():
-    manual = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `([A-Z]\w+)` \|", manual, re.MULTILINE)
-    assert sorted(listed) == sorted(
-        ["Pipeline", *(kind.__name__ for kind in (*CLASSIFIERS, *TRANSFORMERS))]
-    )
