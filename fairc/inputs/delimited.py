@@ -200,7 +200,7 @@ class _Body:
         rows: list[Record] = []
         failure, open_part = None, b""
         try:
-            for record in split_records(text, self.separator, line):
+            for record in split_records(text, self.separator, line, width=self.width):
                 if (row := self._fit(record)) is not None:
                     rows.append(row)
         except OpenQuoteError as error:

@@ -31,9 +31,12 @@ class OpenQuoteError(FaircError):
 
 
 def split_records(
-    text: str, separator: str, line: int = 1, *, lenient: bool = False
+    text: str, separator: str, line: int = 1, *, lenient: bool = False, width: int = 0
 ) -> Iterator[Record]:
     """The records of a text that ends in a line feed. `lenient` takes an open quote as text.
+
+    Where runs of spaces part the cells, single spaces do in a line that they give `width` cells
+    and runs don't: pandas writes an empty cell as nothing at all.
 
     The csv module would do, but it can't both allow padding round a quoted cell and notice a
     stray quote that swallows the rows after it.
@@ -49,11 +52,14 @@ def split_records(
     endless = re.compile(rf'{pad}"(?:[^"]++|"")*+\Z')
     bare = re.compile(rf"([^{mark}\n]*+)({end})")
     start = 0
+    cells: list[str]
     while start < len(text):
         stop = text.index("\n", start)
         plain = text[start:stop]
         if '"' not in plain:
             cells = re.split(r"[ \t]+", plain.strip(" \t")) if spaced else plain.split(separator)
+            if spaced and len(cells) < width == plain.count(SPACES) + 1:
+                cells = plain.split(SPACES)
             yield Record(line, cells)
             line, start = line + 1, stop + 1
             continue

@@ -158,8 +158,12 @@ def _labels(
         return (header.cells + [""] * width)[:width]
     if width == count + 1 and 0 in texts:
         first = texts[0].text()
-        counted = kinds[0] == "whole" and first.tolist() == list(map(str, range(1, len(first) + 1)))
+        start = int(first[0] != "0")
+        counted = first.tolist() == [str(start + row) for row in range(len(first))]
         if first.is_unique and (counted or grid.quoted):
+            if not grid.quoted:
+                what = "one name short, so the first column was taken as a saved index"
+                grid.note(what, [header.line])
             return ["", *header.cells]
     j = next(j for j in range(count, width) if j not in texts or not _is_blank(texts[j]))
     row = texts[j].first(r"[\s\S]")[0] if j in texts else 0
@@ -258,7 +262,7 @@ def _check_last_row(grid: Grid, frame: pd.DataFrame, lines: np.ndarray) -> None:
         with np.errstate(all="ignore"):
             if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-6, atol=0):
                 return
-        sums += np.count_nonzero(np.nan_to_num(values[:-1])) > 3
+        sums += int(np.count_nonzero(np.nan_to_num(values[:-1])) > 3)
     if sums:
         grid.note(
             "kept, though it holds the sums of the rows above; delete it if so", lines[-1:].tolist()

@@ -43,9 +43,9 @@ def from_file(file: IO[bytes], kind: str) -> pd.DataFrame:
         table.validate(full=True)
         check_names(table.schema.names)
         return table.to_pandas(split_blocks=True)
-    except (FaircError, MemoryError):
+    except FaircError:
         raise
-    except Exception as error:  # Damage surfaces as nearly any error, from JSON's to Thrift's.
+    except Exception as error:  # Damage surfaces as nearly any error, even a lack of memory.
         cause = " ".join(str(error).split())
         raise FaircError(
             f"cannot read the {kind} file ({cause!r}); is it damaged or cut short?"

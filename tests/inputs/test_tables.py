@@ -108,7 +108,6 @@ QUIET = {
     "blank end": lambda: text() + "\n,,,,,,\n \n\x1a",
     "index": lambda: text(index=True),
     "index twice": lambda: PEOPLE.reset_index(names="Unnamed: 0").to_csv(),
-    "R's short header": lambda: PEOPLE.set_axis([*"123456"]).to_csv(index_label=False),
     "R's quoted names": lambda: PEOPLE.set_axis([*"abcdef"]).to_csv(index_label=False, quoting=2),
     "trailing separator": lambda: each_row(lambda row: row + ","),
     "trailing on rows": lambda: each_row(lambda row: row + ",").replace("cover,", "cover"),
@@ -144,6 +143,7 @@ WARNED = {
     "title": (lambda: "Staff, 2024\n\n" + text(), "line 1 .*title"),
     "padded title": (lambda: "Staff,,,,,,\nYear,2024,,,,,\n,,,,,,\n" + text(), "line 1 .*title"),
     "comments": (lambda: "# a, b, c, d, e, f, g\n# by: x\n" + text(), "line 1 .* and 1 more"),
+    "short header": (lambda: PEOPLE.to_csv(index_label=False), "line 1: one name short"),
     "group names": (lambda: "Person,,,Work,,,\n" + text(), "line 1 .*title"),
     "units": (lambda: text().replace("\n", "\n,years,,EUR,,,\n", 1), "line 2 .*years"),
     "rule": (lambda: text().replace("\n", "\n,-,,---,,,\n", 1), "line 2 .*note"),
@@ -252,6 +252,7 @@ def test_a_plain_array_has_positions_or_the_given_names(read):
         ("m,y\nf,n\nm,y\n", {0: ["m", "f", "m"], 1: ["y", "n", "y"]}),
         ("m,old,1\nf,2,2\nm,3,3\n", {0: [*"mfm"], 1: ["old", "2", "3"], 2: [1, 2, 3]}),
         ("1,2\nx,4\n5,6\n7,8\n", {0: [*"1x57"], 1: [2, 4, 6, 8]}),
+        ("a b c\n1  2\n3 4 5\n6 7 \n", {"a": [1, 3, 6], "b": [None, 4, 7], "c": [2, 5, None]}),
         ("# a b\n1 2\n3 4\n", {"a": [1, 3], "b": [2, 4]}),
         ("#,a\n1,2\n3,4\n", {"#": [1, 3], "a": [2, 4]}),
         ("a,b\nx,y\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
@@ -382,6 +383,10 @@ def test_names_supply_or_replace_the_header(read, tmp_path):
 def test_bad_names_are_refused(read, names, cause):
     with pytest.raises(FaircError, match=cause):
         read("1,2\n3,4\n", names=names)
+
+
+def test_a_sheets_rows_keep_their_numbers(read):
+    assert read(QUIET["xlsx with an index"]()).line(0) == "row 4"
 
 
 def test_the_expected_names_choose_the_sheet(read):
