@@ -61,7 +61,8 @@ def _head(text: Text) -> str:
 
 
 def _first_records(head: str, separator: str, line: int = 1) -> list[Record]:
-    records = split_records(head, separator, line, lenient=True)
+    width = len(head.partition("\n")[0].split())
+    records = split_records(head, separator, line, lenient=True, width=width)
     filled = (record for record in records if "".join(record.cells).strip(PADDING))
     return tidy(islice(filled, HEAD_RECORDS))
 
@@ -71,8 +72,9 @@ def _choose_separator(head: str, expected: Collection[str]) -> str:
     best = max(scores, key=lambda mark: scores[mark], default=",")
     hits, share = scores.get(best, (0, 0.0))
     # Spaces are inside cells too often to compete on equal terms, but `1,5 2,5` is two numbers.
-    decimal = best == "," and not re.search(r"\D,|,\D", head)
-    if hits < 2 and (share <= 0.5 or decimal):
+    words = head.split(maxsplit=2000)[:2000]
+    decimal = best == "," and "-" not in words and all(is_number(w) for w in words if "," in w)
+    if hits < 2 and (share < 0.5 or decimal):
         spaced = _score(head, SPACES, expected)
         if spaced >= (hits, max(share, 0.51)) and _has_columns(head, spaced[0]):
             return SPACES

@@ -141,6 +141,8 @@ class _Head:
         for i, record in enumerate(self.records):
             cells = [cell for cell in record.cells if cell]
             title = len(cells) == 1 and not _is_value(cells[0]) and self.used > 1
+            if title and len(record.cells) == self.width:
+                title = self.width > 2 and not self._recurs(record)
             details = 2 * len(record.cells) <= self.width and not any(map(_is_value, cells))
             if not (title or details or is_comment(record)):
                 return i
