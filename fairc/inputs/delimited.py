@@ -74,7 +74,8 @@ def _choose_separator(head: str, expected: Collection[str]) -> str:
     # Spaces are inside cells too often to compete on equal terms, but `1,5 2,5` is two numbers.
     words = head.split(maxsplit=2000)[:2000]
     decimal = best == "," and "-" not in words and all(is_number(w) for w in words if "," in w)
-    if hits < 2 and (share < 0.5 or decimal):
+    blanks_mixed = best == "\t" and share == 0.5
+    if hits < 2 and (share < 0.5 or decimal or blanks_mixed):
         spaced = _score(head, SPACES, expected)
         if spaced >= (hits, max(share, 0.51)) and _has_columns(head, spaced[0]):
             return SPACES
