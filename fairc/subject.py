@@ -11,6 +11,8 @@ import pandas as pd
 
 from fairc.inputs.matching import Matched, Wanted, match
 from fairc.inputs.model_files import read_model
+from fairc.inputs.tables import read_table
+from fairc.models.boosters import with_whole_categories
 from fairc.models.model import Model
 from fairc.population.rows import Attribute, Rows
 
@@ -47,6 +49,9 @@ def open_subject(
     source = "the model"
     if isinstance(model, str | os.PathLike):
         source, model = os.fspath(model), read_model(model, trust=trust)
+    model = with_whole_categories(
+        model, lambda: read_table(data, names=table_options.get("names")).frame
+    )
     opened = Model(model, favourable, source, cutoff)
     wanted = Wanted(
         opened.feature_names,

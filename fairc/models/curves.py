@@ -47,7 +47,9 @@ class Sigmoid:
         # In floats, the curve does reach 0 and 1.
         level = min(max(level, 1e-300), 1 - epsilon / 2)
         at = (float(logit(level)) - self.offset) / self.slope
-        resolution = 4 * epsilon * (1 / (1 - level) + abs(self.offset)) / abs(self.slope)
+        # A probability's error may be absolute, as when it is 1 less the other.
+        steepness = 1 / max(level * (1 - level), epsilon / 2)
+        resolution = 4 * epsilon * (steepness + abs(self.offset)) / abs(self.slope)
         return Crossing(at + 0.0, strict == (self.slope > 0), self.slope > 0, resolution)
 
 
@@ -109,7 +111,7 @@ Curve: TypeAlias = Sigmoid | Tempered | Polyline
 
 def complement(level: float) -> float:
     """The largest probability whose complement, in floats, is at least `level`."""
-    if not 0 < level < 1:
+    if not 0 < level <= 1:
         return 1 - level
     low, high = 1 - level - 2 * _EPSILON, 1 - level + 2 * _EPSILON
     while math.nextafter(low, high) < high:

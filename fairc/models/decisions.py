@@ -13,7 +13,7 @@ from typing import assert_never
 import numpy as np
 
 from fairc.ir.nodes import And, Call, Compare, Comparison, Constant, Expression, Not, Or, Variable
-from fairc.models.curves import Crossing, Curve, Sigmoid, complement
+from fairc.models.curves import Crossing, Sigmoid, complement
 from fairc.models.outputs import (
     Calibrated,
     Choice,
@@ -95,6 +95,9 @@ class Decisions(Quantities):
             if (test := self._through_link(output, wanted, level, strict, resolution)) is not None:
                 return test
         score = self.named("response", self.response(output, response, wanted, count))
+        if response == "predict_proba" and level == 1 and not strict:
+            # Floats reach certainty, which the program's real numbers may only approach.
+            level -= _EPSILON
         return self._above(score, level, strict, resolution + 4 * self.writer.epsilon)
 
     def _through_link(
@@ -126,19 +129,22 @@ class Decisions(Quantities):
         if output.link == "exp":
             at = math.log(level) / output.scale if level > 0 else 0.0
             crossing = level <= 0 or Crossing(at, strict, True, 4 * epsilon)
-        elif output.link in ("logistic", "sigmoid", "huber"):
-            curve: Curve = HUBER if output.link == "huber" else Sigmoid(output.scale)
-            if output.link != "sigmoid" and not wanted[0]:
-                flipped = self._through_link(output, [1], 1 - level, not strict, resolution)
-                return flipped and negated(flipped)
+        elif output.link in ("logistic", "sigmoid"):
+            first = output.link == "logistic" and not wanted[0]
+            curve = Sigmoid(-output.scale if first else output.scale)
             crossing = curve.crossing(level, strict, epsilon)
+        elif output.link == "huber":
+            crossing = HUBER.crossing(level, strict, epsilon)
+            if isinstance(crossing, Crossing) and not wanted[0]:
+                crossing = Crossing(-crossing.at, not strict, False, crossing.resolution)
         else:
             return None
         if isinstance(crossing, bool):
             return Constant(crossing)
         (score,) = self.variables(output)
         slack = crossing.resolution + output.resolution
-        return self._above(score, crossing.at, crossing.strict, slack)
+        test = self._above(score, crossing.at, crossing.strict, slack)
+        return test if crossing.rising else negated(test)
 
     def _softmax_reaches(
         self, output: Scores, own: int, level: float, strict: bool, epsilon: float
