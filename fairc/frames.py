@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairc.errors import FaircError
-from fairc.inputs.spelling import NAMES, VALUES, Spellings, is_missing_word
+from fairc.inputs.cells import MISSING
+from fairc.inputs.spelling import NAMES, VALUES, Spellings
 from fairc.ir.header import Column
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -90,7 +91,9 @@ def _respell(values: np.ndarray, categories: Collection[Any]) -> np.ndarray:
     if not categories or set(categories).issuperset(distinct):
         return values
     spellings = Spellings(categories, VALUES)
-    found = [spellings.find(text) or (None if is_missing_word(text) else text) for text in distinct]
+    found = [
+        spellings.find(text) or (None if text.strip() in MISSING else text) for text in distinct
+    ]
     return np.array([*found, None], dtype=object)[codes]
 
 

@@ -21,13 +21,12 @@ from fairc.ir.kinds import text_variables
 from fairc.ir.nodes import Assign, Code, Mark
 from fairc.ir.parser import parse
 from fairc.ir.printer import render
+from fairc.ir.source import MAX_FILE_BYTES
 from fairc.ir.texts import known_texts
 from fairc.output import write_text
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_FILE_BYTES = 1 << 30
 
 
 @dataclass(frozen=True, repr=False)

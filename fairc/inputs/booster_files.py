@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import re
 from collections.abc import Callable
 
 from fairc.errors import FaircError
+from fairc.extras import require_extra
 from fairc.inputs import lightgbm_files, xgboost_files
 from fairc.inputs.reconstructors import Refused
 
@@ -60,14 +60,7 @@ def read_booster(data: bytes) -> object | None:
 
 
 def _read(library: str, read: Callable[[], object]) -> object:
-    extra = library.lower()
-    try:
-        importlib.import_module(extra)
-    except ImportError:
-        raise FaircError(
-            f'the model needs {library}; run pip install ".[{extra}]" in the checkout, or '
-            f"pip install {extra}"
-        ) from None
+    require_extra(library.lower(), "the model")
     try:
         return read()
     except EOFError:

@@ -49,7 +49,9 @@ def match(
     categorical: Names | None = None,
     weight: Name | None = None,
 ) -> Matched:
-    expected = [*(wanted.names or ()), *(name for name in (label, weight) if isinstance(name, str))]
+    mentioned = [label, weight, *np.ravel(np.array(features, dtype=object))]
+    expected = [part for name in mentioned if isinstance(name, str) for part in name.split(",")]
+    expected += wanted.names or ()
     table = read_table(data, names=names, hints=Hints(expected))
     label = None if label is None else find_column(table, label, "--label")
     weight = None if weight is None else find_column(table, weight, "--weight")

@@ -23,6 +23,7 @@ import sklearn
 from sklearn.base import BaseEstimator
 
 from fairc.errors import FaircError
+from fairc.extras import EXTRAS, missing_extra
 from fairc.inputs.allowlist import Refused
 from fairc.inputs.booster_files import read_booster
 from fairc.inputs.integrity import check_integrity
@@ -33,7 +34,6 @@ from fairc.inputs.skops_files import read_skops
 MAX_BYTES = 2**31
 
 _SAVE_AGAIN = "save the model again with pickle, joblib or skops"
-_DISTRIBUTIONS = {"imblearn": "imbalanced-learn", "lightgbm": "lightgbm", "xgboost": "xgboost"}
 _ZIP = b"PK\x03\x04"
 _PICKLE = (b"\x80", b"ccopy_reg\n")
 # The version is the last attribute of an estimator, so a load can fail before it gets there.
@@ -188,9 +188,10 @@ def _explained(error: Exception, data: bytes, version: str | None, trust: bool) 
             f"the file {cause}, which is outside the allowlist and could run any code; "
             "if you trust whoever made it, pass --trust"
         )
-    if isinstance(error, ModuleNotFoundError) and error.name in _DISTRIBUTIONS:
-        library = _DISTRIBUTIONS[error.name]
-        return FaircError(f"the model needs {library}; run pip install {library}")
+    if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
+        return missing_extra(error.name, "the model", error.name)
+    if isinstance(error, ModuleNotFoundError) and error.name == "imblearn":
+        return FaircError("the model needs imbalanced-learn; run pip install imbalanced-learn")
     if not recognised:
         return FaircError(
             "this is not a pickle, joblib or skops file, nor one of XGBoost, LightGBM, Keras or "

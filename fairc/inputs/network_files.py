@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import io
 import re
 import zipfile
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from fairc.errors import FaircError
+from fairc.extras import require_extra
 from fairc.inputs import keras_files, onnx_files
 from fairc.inputs.isolation import isolated
 from fairc.inputs.layers import Network, NotDense
@@ -22,7 +22,6 @@ _ZIP = b"PK\x03\x04"
 # The version of the format, then the tag of any other field of a ModelProto.
 _ONNX = re.compile(rb"\x08[\x01-\x3f][\x12\x1a\x22\x28\x32\x3a\x42]")
 _SECONDS = 20
-_PACKAGES = {"Keras": ("h5py",), "ONNX": ("onnx", "onnxruntime")}
 
 
 def read_network(data: bytes, path: Path) -> object | None:
@@ -64,14 +63,7 @@ def network_of(model: Any) -> Network | None:
 
 
 def _read(library: str, read: Callable[[], Network]) -> Network:
-    for package in _PACKAGES[library]:
-        try:
-            importlib.import_module(package)
-        except ImportError:
-            raise FaircError(
-                f'{library} models need {package}; run pip install ".[{library.lower()}]" in the '
-                f"checkout, or pip install {' '.join(_PACKAGES[library])}"
-            ) from None
+    require_extra(library.lower(), f"a model in {library}'s format")
     try:
         with np.errstate(all="ignore"):
             return read()

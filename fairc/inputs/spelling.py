@@ -72,10 +72,6 @@ class Spellings(Generic[Known]):
         return found[0] if len(found) == 1 else None
 
 
-def is_missing_word(text: str) -> bool:
-    return _folded(text) in ("", "?", "na", "n/a", "nan", "null")
-
-
 def suggest(word: object, choices: Iterable[object]) -> str:
     """The end of an error message: the nearest choice or, when none is near, the first few."""
     names = [str(choice) for choice in choices]

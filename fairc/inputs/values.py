@@ -11,8 +11,9 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from fairc.errors import FaircError
+from fairc.inputs.cells import MISSING, NO_NUMBER, is_number
 from fairc.inputs.columns import Name
-from fairc.inputs.spelling import VALUES, Spellings, is_missing_word, listing
+from fairc.inputs.spelling import VALUES, Spellings, listing
 from fairc.inputs.tables import Table
 
 
@@ -65,7 +66,7 @@ def _as_text(table: Table, name: Name, learnt: Sequence[str]) -> Column:
             found.append(category)
             if category.strip() != text.strip():
                 respelt[f"{text!r} as {category!r}"] = count
-        elif is_blank or is_missing_word(text):
+        elif is_blank or text.strip() in MISSING:
             found.append(np.nan)
             if not is_blank:
                 emptied[f"{text!r} as missing"] = count
@@ -85,20 +86,24 @@ def as_numbers(table: Table, name: Name, why: str) -> Column:
     codes, values = _distinct(series, name, table)
     if not any(isinstance(value, str) for value in values):
         return Column(series)
-    numbers, emptied = np.full(len(values) + 1, np.nan), {}
+    numbers, emptied, strays = np.full(len(values) + 1, np.nan), {}, []
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
     for code, value in enumerate(values):
         word = _text(value).strip().casefold()
-        if is_missing_word(word):
+        if word in NO_NUMBER:
             emptied[f"{value!r} as missing"] = int(counts[code])
             continue
         try:
             numbers[code] = float({"true": "1", "false": "0"}.get(word, word.replace("_", "?")))
         except ValueError:
-            raise FaircError(
-                f"{table.source}, {table.line(int(np.argmax(codes == code)))}: column {name!r} has "
-                f"the value {value!r}, but {why}; put a number in the cell, or leave it empty"
-            ) from None
+            strays.append(code)
+    if strays:
+        # One word among numbers such as `0,5` has kept them all as text.
+        code = next((code for code in strays if not is_number(_text(values[code]))), strays[0])
+        raise FaircError(
+            f"{table.source}, {table.line(int(np.argmax(codes == code)))}: column {name!r} has "
+            f"the value {values[code]!r}, but {why}; put a number in the cell, or leave it empty"
+        )
     result = pd.Series(numbers[codes], index=series.index)
     if (result.abs() < 2**53).all() and (result % 1 == 0).all():
         result = result.astype(np.int64)

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
-from scipy import sparse, stats
-from scipy.special import expit
+from scipy import sparse, special, stats
 from sklearn import ensemble, feature_selection, linear_model, model_selection, neighbors, svm
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -34,7 +33,9 @@ MODELS = {
     "voting": ensemble.VotingClassifier([("line", LINE), ("none", "drop")]),
     "stacking": ensemble.StackingClassifier([("line", LINE)], cv=2),
     "selected": make_pipeline(feature_selection.SelectKBest(feature_selection.chi2, k=2), LINE),
-    "squashed": make_pipeline(FunctionTransformer(expit), FunctionTransformer(np.fabs), LINE),
+    "squashed": make_pipeline(
+        FunctionTransformer(special.expit), FunctionTransformer(np.fabs), LINE
+    ),
     "resampled": make_pipeline(SMOTE(random_state=0), LINE),
     "quantiles": ensemble.GradientBoostingRegressor(loss="quantile", n_estimators=2),
     "counts": ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=2),

@@ -97,6 +97,12 @@ def test_a_word_among_numbers_is_refused_at_its_line(tmp_path):
         match(tmp_path / "rows.csv", Wanted(["a", "b"], 2, {}, {0, 1}))
 
 
+def test_the_word_is_blamed_and_not_a_decimal_comma(tmp_path):
+    (tmp_path / "rows.csv").write_text("a;b\n1;0,5\n3;4,25\n5;ten\n6;7\n")
+    with pytest.raises(fairc.FaircError, match="line 4: column 'b' has the value 'ten'"):
+        match(tmp_path / "rows.csv", Wanted(["a", "b"], 2, {}, {0, 1}))
+
+
 def test_a_frame_is_matched_without_being_changed():
     frame = pd.DataFrame({"sex": [" Male", "?"], "age": ["30", "NA"]}, index=[7, 7])
     before = frame.copy()

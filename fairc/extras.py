@@ -1,0 +1,30 @@
+"""The optional packages, and how to ask for one that is absent."""
+
+from __future__ import annotations
+
+import importlib
+
+from fairc.errors import FaircError
+
+EXTRAS = {
+    "keras": ("h5py",),
+    "lightgbm": ("lightgbm",),
+    "onnx": ("onnx", "onnxruntime"),
+    "xgboost": ("xgboost",),
+}
+
+
+def require_extra(extra: str, user: str) -> None:
+    """`user` is whatever needs the extra, such as "the model"."""
+    for package in EXTRAS[extra]:
+        try:
+            importlib.import_module(package)
+        except ImportError:
+            raise missing_extra(extra, user, package) from None
+
+
+def missing_extra(extra: str, user: str, package: str) -> FaircError:
+    return FaircError(
+        f'{user} needs {package}; run pip install ".[{extra}]" in the checkout, or '
+        f"pip install {' '.join(EXTRAS[extra])}"
+    )
