@@ -93,6 +93,7 @@ def compile(
         categorical=categorical,
         weight=weight,
         trust=trust,
+        mentioned=sensitive,
     )
     try:
         if subject.model.unsupported:
@@ -112,4 +113,5 @@ def compile_or_box(model: object, data: object, **options: Any) -> Program | Bla
     from fairc.compilation import Compilation
     from fairc.subject import open_subject
 
-    return Compilation(open_subject(model, data, **options), recipe).verifiable()
+    subject = open_subject(model, data, mentioned=recipe.sensitive, **options)
+    return Compilation(subject, recipe).verifiable()

@@ -48,9 +48,16 @@ def match(
     features: Names | None = None,
     categorical: Names | None = None,
     weight: Name | None = None,
+    mentioned: object = None,
 ) -> Matched:
-    mentioned = [label, weight, *np.ravel(np.array(features, dtype=object))]
-    expected = [part for name in mentioned if isinstance(name, str) for part in name.split(",")]
+    """`mentioned` is another option that may name columns, which helps to find the header."""
+    words = [
+        word
+        for option in (label, weight, features, categorical, mentioned)
+        for word in (option if isinstance(option, list | tuple) else [option])
+        if isinstance(word, str)
+    ]
+    expected = [part for word in words for part in word.split(",")]
     expected += wanted.names or ()
     table = read_table(data, names=names, hints=Hints(expected))
     label = None if label is None else find_column(table, label, "--label")

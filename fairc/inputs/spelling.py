@@ -21,29 +21,29 @@ def _unpadded(word: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(word)).translate(_INVISIBLE).split())
 
 
-def _folded(word: object) -> str:
+def folded(word: object) -> str:
     return _unpadded(word).casefold()
 
 
 def _unpunctuated(word: object) -> str:
     """R writes `hours.per.week`, and LightGBM turns spaces into underscores."""
-    return re.sub(r"[ _.-]+", "_", _folded(word))
+    return re.sub(r"[ _.-]+", "_", folded(word))
 
 
 def _by_value(word: object) -> Decimal | str:
     """Alike for `007`, 7 and 7.0, and for `TRUE` and 1."""
-    text = _folded(word)
+    text = folded(word)
     text = {"true": "1", "false": "0"}.get(text, text)
     return Decimal(text) if _NUMBER.fullmatch(text) else text
 
 
 def _unstopped(word: object) -> Decimal | str:
     """Files in the C4.5 format, such as Adult's test file, end each line with a full stop."""
-    return _by_value(_folded(word).removesuffix("."))
+    return _by_value(folded(word).removesuffix("."))
 
 
-NAMES = (str, _unpadded, _folded, _unpunctuated)
-VALUES = (str, _unpadded, _folded, _by_value)
+NAMES = (str, _unpadded, folded, _unpunctuated)
+VALUES = (str, _unpadded, folded, _by_value)
 LABELS = (*VALUES, _unstopped)
 
 

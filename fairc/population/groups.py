@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairc.errors import FaircError
-from fairc.inputs.spelling import listing, suggest
+from fairc.inputs.spelling import Spellings, folded, listing, suggest
 from fairc.ir.header import GroupCount
 from fairc.ir.nodes import (
     Block,
@@ -78,14 +78,19 @@ class Grouping:
         return (*marks, Mark("qualified", all_of(required))) if required else marks
 
     def warnings(self) -> list[str]:
-        """What a one-sided program can't show, since it has no mark for rows that it leaves out."""
-        left_out = int((self.membership == 2).sum()) if self.one_sided else 0
-        if not left_out:
-            return []
-        rows = "1 row" if left_out == 1 else f"{left_out:,} rows"
-        return [
-            f"the verdict leaves out {rows} where {render_expression(self.groups[2].condition)}"
-        ]
+        """Groups that may be one, and the rows that a one-sided program has no mark for."""
+        notes = []
+        names = Spellings([group.name for group in self.groups], [folded])
+        if alike := next((m for g in self.groups if len(m := names.matches(g.name)) > 1), None):
+            notes.append(
+                f"the groups {listing(alike)} differ only in case or padding, but are kept apart; "
+                "spell them alike if they are one"
+            )
+        if left_out := int((self.membership == 2).sum()) if self.one_sided else 0:
+            rows = "1 row" if left_out == 1 else f"{left_out:,} rows"
+            where = render_expression(self.groups[2].condition)
+            notes.append(f"the verdict leaves out {rows} where {where}")
+        return notes
 
     def count(self, favoured: np.ndarray) -> tuple[GroupCount, ...]:
         """Each group's qualified rows, and how many of them are among the favoured."""
@@ -298,6 +303,7 @@ def _find_reference(reference: object, groups: Sequence[Group]) -> str:
             name = render_expression(parse_condition(name, "--reference"))
         except FaircError:
             name = str(reference)
+    name = Spellings(named, [str, folded]).find(name) or name
     if name not in named:
         raise FaircError(
             f"--reference: there is no group {str(reference)!r}; {suggest(reference, named)}"

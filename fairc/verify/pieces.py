@@ -59,7 +59,8 @@ class Pieces(NamedTuple):
 
     def narrowed(self, index: Integers, low: Floats, high: Floats) -> Pieces:
         """The part of each indexed piece that lies between new ends."""
-        owner, shape, centre, scale = (self[field][index] for field in (0, 4, 5, 6))
+        owner, shape = self.owner[index], self.shape[index]
+        centre, scale = self.centre[index], self.scale[index]
         return Pieces(owner, low, high, self._mass_between(index, low, high), shape, centre, scale)
 
     def _mass_between(self, index: Integers, low: Floats, high: Floats) -> Floats:

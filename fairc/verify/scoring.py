@@ -269,7 +269,7 @@ def _descend(
                 here = _follow(units, trees, branches, at[draw], sources, moving[place], block)
             at[draw], moving[left] = here, draw
             left += uint64(here >= 0)
-        count = int64(left)
+        count = int64(left)  # type: ignore[assignment]
 
 
 @step

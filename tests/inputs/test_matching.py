@@ -162,3 +162,10 @@ def test_a_declared_code_is_drawn_only_from_its_values(hiring):
     for categorical, kept in (("branch", True), (None, False)):
         program = fairc.compile(model, rows, sensitive="sex", categorical=categorical)
         assert program.sample(500)["branch"].isin(rows["branch"]).all() == kept
+
+
+def test_groups_that_look_alike_get_a_warning(hiring):
+    model, rows = hiring
+    rows = rows.assign(site=["York", "york", "Hull", "Hull"] * 100).set_index("site")
+    program = fairc.compile(model, rows, sensitive="site", reference="hull")
+    assert any("'York', 'york' differ only in case" in note for note in program.header.warnings)

@@ -314,7 +314,7 @@ def test_a_truncated_file_says_so(read, models, writer, trust):
         (b"", "is empty"),
         (b"age,job\n20,a\n", "not a pickle, joblib or skops file"),
         (b"city,job\nRome,a\n", "not a pickle, joblib or skops file"),
-        (b"\x89HDF\r\n\x1a\n", "not a pickle, joblib or skops file"),
+        (b"\x89HDF\r\n\x1a\n", "Keras"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (b"\x80\x04\xff.", "damaged"),
         (b"\x1f\x8b" + bytes(30), "damaged"),
