@@ -111,3 +111,11 @@ def test_a_function_may_want_an_array():
 def test_a_function_that_misbehaves_gets_one_line(function, message):
     with pytest.raises(fairc.FaircError, match=message):
         fairc.verify(function, ROWS, sensitive="sex")
+
+
+def test_a_function_may_loop_over_the_rows_of_an_array():
+    def each(rows):
+        return [row[0] not in range(5) for row in rows]
+
+    result = fairc.verify(each, ROWS, sensitive="sex", features="score")
+    assert result.data.ratio == pytest.approx(5 / 7)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 from scipy.special import expit, logit
 
-from fairc.ir.nodes import Assign, Block, Call, Compare, Expression, If, Sum, Variable
+from fairc.ir.nodes import Assign, Block, Call, Expression, Product, Variable
 from fairc.models.writer import constant, weighted_sum
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -83,17 +84,16 @@ class Polyline:
     ys: tuple[float, ...]
 
     def code(self, name: str, score: Variable) -> Block:
-        """A chain of cases keeps the flat stretches exact, so that ties stay ties."""
-        arms: list[tuple[Expression, Block]] = []
-        for index, (x, y) in enumerate(zip(self.xs, self.ys, strict=True)):
-            before = max(index - 1, 0)
-            value: Expression = constant(y)
-            if y != self.ys[before]:
-                slope = (y - self.ys[before]) / (x - self.xs[before])
-                beyond = Sum((score, constant(self.xs[before])), (False, True))
-                value = weighted_sum([(slope, beyond)], self.ys[before])
-            arms.append((Compare("<", score, constant(x)), (Assign(name, value),)))
-        return (If(tuple(arms), (Assign(name, constant(self.ys[-1])),)),)
+        """A sum of ramps, which the engines can relax, as they can't a chain of cases.
+
+        The heights are multiples of epsilon, so that they add up exactly and ties stay ties.
+        """
+        ys = [round(y / _EPSILON) * _EPSILON for y in self.ys]
+        ramps = []
+        for (x0, x1), (y0, y1) in zip(pairwise(self.xs), pairwise(ys), strict=True):
+            ramp = Product((weighted_sum([(1, score)], -x0), constant(x1 - x0)), (False, True))
+            ramps.append((y1 - y0, clipped(ramp, 0, 1)))
+        return (Assign(name, weighted_sum(ramps, ys[0])),)
 
     def crossing(self, level: float, strict: bool, epsilon: float) -> Crossing | bool:
         passed = [y > level if strict else y >= level for y in self.ys]
@@ -107,6 +107,10 @@ class Polyline:
 
 
 Curve: TypeAlias = Sigmoid | Tempered | Polyline
+
+
+def clipped(value: Expression, low: float, high: float) -> Expression:
+    return Call("min", (Call("max", (value, constant(low))), constant(high)))
 
 
 def complement(level: float) -> float:

@@ -119,8 +119,8 @@ class Decisions(Quantities):
         if not isinstance(output, Scores):
             return None
         if output.link == "softmax" and len(output.variables) == 2:
-            first, second = self.variables(output)
-            lead = self.named("lead", weighted_sum([(1, second), (-1, first)]))
+            pair = zip((1, -1), reversed(self.variables(output)), strict=True)
+            lead = self.named("lead", weighted_sum(pair))
             output = replace(output, block=(), variables=(lead,), link="logistic")
         if output.link == "softmax" and len(wanted) == 1 and 0 < level < 1:
             return self._softmax_reaches(output, wanted[0], level, strict, epsilon)

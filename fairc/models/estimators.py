@@ -77,8 +77,8 @@ CLASSIFIERS: dict[Kind, Supported[Predictor]] = {
     **_rows(
         (svm.SVC, svm.NuSVC),
         scores.support_vectors,
-        'With `kernel="linear"`. Sampled with `break_ties`, or with a cutoff on its probability '
-        "or on more than two classes.",
+        'With `kernel="linear"`. Sampled with `break_ties`, or where its probability is used, '
+        "or its decision function of more than two classes.",
     ),
     LinearDiscriminantAnalysis: Supported(partial(scores.linear, "softmax")),
     GaussianNB: Supported(scores.gaussian_bayes),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -40,17 +41,30 @@ class Oracle:
         self.categories = dict(sorted({**self._learnt, **self._native}.items()))
         others = {reading.position for reading in self._readings if _takes_text(reading)}
         self.numbers = {reading.position for reading in self._readings if translatable} - others
-        # Nothing says whether a user's own code wants a frame or an array, so both are tried.
-        self._framed = self.names is None and not _is_from_scikit_learn(first) and not translatable
+        self._framed = [False]
+        if self.names is None and not (translatable or _is_from_scikit_learn(first)):
+            # Nothing says whether a user's own code wants a frame or an array, so both are tried.
+            self._framed = [True, False] if self.count is None else [False, True]
 
     def ask(self, response: Response, frame: pd.DataFrame) -> np.ndarray:
         """An answer for each row, which is itself a row only where the model gives several."""
         self.require_width(frame.shape[1])
-        try:
-            answers = np.asarray(self._answers(response, frame))
-        except (ValueError, TypeError) as error:
-            reason = why_refused(frame, self._readings, error)
-            raise FaircError(reason or failure(self._estimator, error)) from error
+        errors = []
+        for framed in self._framed:
+            try:
+                return self._answers(response, frame, list(frame) if framed else self.names)
+            except Exception as error:  # A user's own code may fail in any way.
+                errors.append(error)
+        if not isinstance(errors[0], ValueError | TypeError):
+            raise errors[0]
+        reason = why_refused(frame, self._readings, errors[0])
+        raise FaircError(reason or failure(self._estimator, errors[0])) from errors[0]
+
+    def _answers(
+        self, response: Response, frame: pd.DataFrame, names: Sequence[Any] | None
+    ) -> np.ndarray:
+        method = getattr(self._estimator, response, self._estimator)
+        answers = np.asarray(method(as_input(frame, names, self._learnt, self._native)))
         if answers.ndim == 2 and answers.shape[1] == 1:
             answers = answers[:, 0]
         if answers.shape[:1] != (len(frame),) or answers.ndim > 1 + (response != "predict"):
@@ -66,18 +80,6 @@ class Oracle:
                 f"it takes {self.count} columns, but got {count}; "
                 "give the columns that it was fitted on"
             )
-
-    def _answers(self, response: Response, frame: pd.DataFrame) -> Any:
-        method = getattr(self._estimator, response, self._estimator)
-        if not self._framed:
-            return method(as_input(frame, self.names, self._learnt, self._native))
-        try:
-            return method(as_input(frame, list(frame.columns), self._learnt, self._native))
-        except Exception as error:
-            try:
-                return method(as_input(frame, None, self._learnt, self._native))
-            except Exception:
-                raise error from None
 
 
 def _input_names(step: Any) -> list[str] | None:

@@ -22,7 +22,7 @@ from fairc.ir.nodes import (
     Variable,
 )
 from fairc.models.branches import branches
-from fairc.models.curves import Polyline
+from fairc.models.curves import Polyline, clipped
 from fairc.models.outputs import (
     Calibrated,
     Choice,
@@ -91,15 +91,17 @@ class Quantities:
                 return weighted_sum(
                     [(v.weight / output.weight, self.margin(v.output, index)) for v in voters]
                 )
-        raise UnsupportedModelError("this kind of decision function is not supported")
+        raise UnsupportedModelError(
+            "an SVC's decision function of several classes is not supported"
+        )
 
     def expectation(self, output: Output, weights: np.ndarray) -> Expression:
         """The sum of each class's probability times its weight."""
         match output:
             case Thresholded(inner):
                 return self.expectation(inner, weights)
-            case Leaves(_, values):
-                return self.leaf_value("leaf", output, values @ weights)
+            case Leaves():
+                return self.leaf_value("leaf", output, output.values @ weights)
             case Mean():
                 return weighted_sum([(1 / output.weight, self.total(output, weights))])
             case Choice(_, tests):
@@ -161,7 +163,7 @@ class Quantities:
         if isinstance(output, Calibrated):
             return [self.curved(output)]
         if output.link in ("margin", "votes"):
-            raise UnsupportedModelError("this kind of probability is not supported")
+            raise UnsupportedModelError("an SVC's own probability is not supported")
         scores = [weighted_sum([(output.scale, own)]) for own in self.variables(output)]
         if output.link == "softmax":
             top = self.named("top", Call("max", tuple(scores)))
@@ -183,7 +185,3 @@ class Quantities:
 
 def indicator(wanted: Sequence[int], count: int) -> np.ndarray:
     return np.isin(np.arange(count), wanted).astype(np.float64)
-
-
-def clipped(value: Expression, low: float, high: float) -> Expression:
-    return Call("min", (Call("max", (value, constant(low))), constant(high)))

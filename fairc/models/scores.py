@@ -107,7 +107,7 @@ def network(model: Any, matrix: Matrix, writer: Writer) -> Scores:
         for weights, biases in zip(model.coefs_, model.intercepts_, strict=True)
     ]
     layers[-1] = replace(layers[-1], activation="identity")
-    link = "value" if model.out_activation_ == "identity" else model.out_activation_
+    link: Link = "value" if model.out_activation_ == "identity" else model.out_activation_
     scores = dense_layers(layers, matrix, link, writer)
     # The model compares the logistic of the score with 1/2, and that of a tiny score is 1/2.
     return replace(scores, resolution=4 * writer.epsilon)

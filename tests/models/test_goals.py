@@ -221,3 +221,9 @@ def test_the_manual_lists_the_code_s_own_tables():
     page = script["PAGE"].read_text(encoding="utf-8")
     assert "`GaussianNB`" in page
     assert script["current"](page) == page, "run python docs/list_models.py"
+
+
+@pytest.mark.parametrize("labels", [TWO, THREE], ids=["two", "three"])
+def test_a_support_vector_machine_of_sparse_input(translated, labels):
+    machine = make_pipeline(OneHotEncoder(), SVC(kernel="linear", C=0.05)).fit(ROWS, labels)
+    translated(machine, ROWS, 1).assert_agrees(ROWS)
