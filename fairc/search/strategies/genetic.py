@@ -1,0 +1,1 @@
+from fairc.search.strategies.random import random_search as genetic  # noqa: F401

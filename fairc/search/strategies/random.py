@@ -1,0 +1,50 @@
+"""Uniform draws from the domain, without repeats. The other strategies fall back on them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fairc.search.domain import Axis
+from fairc.search.pairs import batch_size
+from fairc.search.trial import Trial
+
+_MOST_LISTED = 200_000
+_FEWEST_DRAWS = 256
+
+
+def random_search(trial: Trial, rng: np.random.Generator) -> None:
+    # Large enough that listing a finite domain again for each batch costs little.
+    size = max(batch_size(trial.problem), 10_000)
+    while trial.running:
+        trial.test(untried(trial, min(trial.remaining, size), rng))
+
+
+def untried(trial: Trial, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Up to `count` distinct points that the trial hasn't seen, drawn uniformly."""
+    domain = trial.problem.domain
+    points = domain.draw(max(count, _FEWEST_DRAWS), rng)
+    fresh = points[trial.is_new(points)]
+    # Draws would take long to come on the last few points, and never on one outside a window.
+    if 2 * len(fresh) < count and domain.size <= max(_MOST_LISTED, 2 * (trial.tried + count)):
+        points = _numbered(trial, rng.permutation(int(domain.size)), rng)
+        fresh = points[trial.is_new(points)]
+    return fresh[:count]
+
+
+def _numbered(trial: Trial, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The points at these places in a list of the whole finite domain."""
+    domain = trial.problem.domain
+    points = np.repeat(domain.draw(1, rng), len(numbers), axis=0)
+    for index in domain.others:
+        axis = domain.axes[index]
+        numbers, ranks = np.divmod(numbers, int(axis.size) + axis.missing)
+        points[:, index] = value_at(axis, ranks)
+    return points
+
+
+def value_at(axis: Axis, ranks: np.ndarray) -> np.ndarray:
+    """The values of a finite axis by their places in order, with the missing one last."""
+    counts = axis.spans[:, 1] - axis.spans[:, 0] + 1
+    starts = np.concatenate([[0], np.cumsum(counts)])
+    spans = np.searchsorted(starts, ranks, side="right") - 1
+    return np.append(axis.spans[:, 0], np.nan)[spans] + (ranks - starts[spans])
