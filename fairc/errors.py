@@ -9,5 +9,9 @@ class UnsupportedModelError(FaircError):
     """A step of the model has no translation, though the model can still predict."""
 
 
+class NeedsCutoffError(FaircError):
+    """The model predicts numbers, and nothing says which of them are favourable."""
+
+
 class InternalError(Exception):
     """A fault of fairc's own that a self-check caught. It is never the user's input."""

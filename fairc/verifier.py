@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
+from fairc.arguments import check_number, check_timeout, check_whole, checked_jobs
 from fairc.compiler import compile_or_box
 from fairc.errors import FaircError
 from fairc.program import Program, load
@@ -45,14 +45,12 @@ def verify(
     """
     if isinstance(data, float | int):
         data, epsilon = None, data
-    _check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
-    _check_number("timeout", timeout, lambda value: value > 0, "of seconds above 0")
+    check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
+    check_timeout(timeout)
     if width is not None:
-        _check_number("width", width, lambda value: value > 0, "above 0, such as 0.01")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise FaircError(f"seed must be a whole number from 0 up, not {seed!r}.")
-    if jobs is not None and (not isinstance(jobs, Integral) or not 1 <= jobs <= 1024):
-        raise FaircError(f"jobs must be a whole number from 1 to 1024, not {jobs!r}.")
+        check_number("width", width, lambda value: value > 0, "above 0, such as 0.01")
+    check_whole("seed", seed, 0)
+    jobs = checked_jobs(jobs)
     if engine not in ENGINES:
         raise FaircError(f"There is no engine {engine!r}. Choose one of {', '.join(ENGINES)}.")
     if require_proof and engine == "sample":
@@ -68,7 +66,7 @@ def verify(
         engine=engine,
         require_proof=require_proof,
         seed=int(seed),
-        jobs=_cores() if jobs is None else int(jobs),
+        jobs=jobs,
         progress=progress,
     )
     return Attempt(subject, options).run()
@@ -88,14 +86,3 @@ def _subject(program: Any, data: Any, seed: int, options: dict[str, Any]) -> Pro
         "Give a model with its data and sensitive=..., or a program or the path of a .fr file "
         "with none of the keywords of fairc.compile."
     )
-
-
-def _check_number(name: str, value: Any, is_valid: Callable[[Any], bool], wanted: str) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not is_valid(value):
-        raise FaircError(f"{name} must be a number {wanted}, not {value!r}.")
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 import fairc
 from fairc.cli import options, streams
 from fairc.cli.live import working
 from fairc.cli.status import Status
-from fairc.errors import FaircError
+from fairc.output import check_output
 from fairc.report.compilation import describe_program, program_summary
 
 SUMMARY = "turn a model and its data into a .fr program"
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Status:
     output = arguments.output
     if output is not None:
-        _check_output(output, {"model": arguments.model, "data": arguments.data})
+        check_output(output, {"model": arguments.model, "data": arguments.data})
     with working(f"Compiling {arguments.model}"):
         keywords = options.given(arguments, [*options.COMPILE_FLAGS, "seed"])
         program = fairc.compile(arguments.model, **keywords)
@@ -42,15 +41,3 @@ def run(arguments: argparse.Namespace) -> Status:
     else:
         streams.write(describe_program(program.header, output) + "\n")
     return Status.PASSED
-
-
-def _check_output(output: str, inputs: dict[str, str]) -> None:
-    """Refuse a wrong `-o` before the work starts."""
-    if not output or os.path.isdir(output):
-        raise FaircError(f"-o needs the name of a file, and {output!r} is not one")
-    folder = os.path.dirname(output)
-    if folder and not os.path.isdir(folder):
-        raise FaircError(f"{output}: the folder {folder} does not exist")
-    for role, path in inputs.items():
-        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
-            raise FaircError(f"{output} is the {role} file; give -o another name")

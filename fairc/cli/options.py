@@ -7,20 +7,12 @@ API alone holds the defaults.
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 Flags: TypeAlias = Mapping[str, Mapping[str, Any]]
 
-COMPILE_FLAGS: Flags = {
-    "data": {"metavar": "ROWS", "help": "the table that the population is fitted to"},
-    "sensitive": {
-        "metavar": "WHAT",
-        "action": "append",
-        "help": "a column, such as sex, or a condition, such as 'age <= 35'; "
-        "repeat it for intersections",
-    },
-    "label": {"metavar": "COLUMN", "help": "the column of true outcomes, which is not an input"},
+MODEL_FLAGS: Flags = {
     "favourable": {
         "metavar": "VALUE",
         "action": "append",
@@ -31,6 +23,15 @@ COMPILE_FLAGS: Flags = {
         "type": float,
         "help": "decide by whether a regressor's value, or a classifier's score, reaches X",
     },
+    "trust": {
+        "action": "store_true",
+        "help": "load a model file that names code outside the allowlist; this runs that code",
+    },
+}
+
+TABLE_FLAGS: Flags = {
+    "data": {"metavar": "ROWS", "help": "the table, such as a CSV file"},
+    "label": {"metavar": "COLUMN", "help": "the column of true outcomes, which is not an input"},
     "names": {"metavar": "A,B", "help": "the header, for a table that has none"},
     "features": {
         "metavar": "A,B",
@@ -38,6 +39,15 @@ COMPILE_FLAGS: Flags = {
     },
     "categorical": {"metavar": "A,B", "help": "numeric columns whose values are codes"},
     "weight": {"metavar": "COLUMN", "help": "a column of sample weights"},
+}
+
+GROUP_FLAGS: Flags = {
+    "sensitive": {
+        "metavar": "WHAT",
+        "action": "append",
+        "help": "a column, such as sex, or a condition, such as 'age <= 35'; "
+        "repeat it for intersections",
+    },
     "qualified": {"metavar": "CONDITION", "help": "compare only those who meet this condition"},
     "reference": {
         "metavar": "GROUP",
@@ -56,22 +66,73 @@ COMPILE_FLAGS: Flags = {
         "metavar": "METHOD",
         "help": "how the population is fitted: mixture (default) or fairtear",
     },
+}
+
+COMPILE_FLAGS: Flags = {
+    **TABLE_FLAGS,
+    **GROUP_FLAGS,
+    **MODEL_FLAGS,
     "dialect": {
         "metavar": "NAME",
         "help": "fairc (default), or fairsquare for a program that FairSquare can run too",
     },
-    "trust": {
-        "action": "store_true",
-        "help": "load a model file that names code outside the allowlist; this runs that code",
+}
+
+SEARCH_FLAGS: Flags = {
+    "sensitive": {
+        "metavar": "COLUMN",
+        "action": "append",
+        "help": "the column in which a pair differs; repeat it for several",
+    },
+    "strategy": {
+        "metavar": "NAME",
+        "help": "guided (default), random, genetic, aequitas-random, aequitas-semi or "
+        "aequitas-full",
+    },
+    "budget": {"metavar": "N", "type": int, "help": "how many distinct inputs to try"},
+    "threshold": {
+        "metavar": "G",
+        "type": float,
+        "help": "compare scores in place of decisions, and count a gap of more than G",
     },
 }
 
+RUN_FLAGS: Flags = {
+    "timeout": {
+        "metavar": "SECONDS",
+        "type": float,
+        "help": "stop then, and report what is known so far (default: 60)",
+    },
+    "epsilon": {
+        "metavar": "E",
+        "type": float,
+        "help": "fair means a ratio of at least 1 - E (default: 0.1; the four-fifths rule is 0.2)",
+    },
+    "jobs": {"metavar": "N", "type": int, "help": "how many cores to use (default: all)"},
+}
+
+_SHARED: Flags = {**SEARCH_FLAGS, **COMPILE_FLAGS, **RUN_FLAGS}
+_SHORT = {"epsilon": "-e", "timeout": "-t"}
+
+
+def add_flags(
+    parser: argparse.ArgumentParser,
+    flags: Flags | Iterable[str],
+    *,
+    required: Collection[str] = (),
+    title: str | None = None,
+) -> None:
+    """`flags` holds each keyword's settings, or just the keywords of shared flags."""
+    group = parser.add_argument_group(title) if title else parser
+    for keyword in flags:
+        settings = (flags if isinstance(flags, Mapping) else _SHARED)[keyword]
+        names = [*filter(None, [_SHORT.get(keyword)]), flag(keyword)]
+        group.add_argument(*names, default=None, required=keyword in required, **settings)
+
 
 def add_compile_flags(parser: argparse.ArgumentParser, *, required: bool) -> None:
-    group = parser.add_argument_group("compiling a model")
-    for keyword, settings in COMPILE_FLAGS.items():
-        needed = required and keyword in ("data", "sensitive")
-        group.add_argument(flag(keyword), default=None, required=needed, **settings)
+    needed = ("data", "sensitive") if required else ()
+    add_flags(parser, COMPILE_FLAGS, required=needed, title="compiling a model")
 
 
 def add_json_and_seed(parser: argparse.ArgumentParser) -> None:

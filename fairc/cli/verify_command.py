@@ -14,22 +14,12 @@ from fairc.cli import fairsquare_flags, options, streams
 from fairc.cli.live import working
 from fairc.cli.status import Status
 from fairc.errors import FaircError
+from fairc.inputs.suffixes import MODEL_SUFFIXES
 from fairc.report.verification import describe_result
 
 SUMMARY = "prove or refute that a program or a model is fair"
 
 _KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "jobs", "seed")
-_MODEL_SUFFIXES = {
-    ".pkl",
-    ".pickle",
-    ".joblib",
-    ".skops",
-    ".json",
-    ".ubj",
-    ".h5",
-    ".keras",
-    ".onnx",
-}
 _STATUSES = {
     "fair": Status.PASSED,
     "unfair": Status.FAILED,
@@ -45,13 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         help="a .fr program, or a model along with --data and --sensitive",
     )
-    parser.add_argument(
-        "-e",
-        "--epsilon",
-        type=float,
-        metavar="E",
-        help="fair means a ratio of at least 1 - E (default: 0.1; the four-fifths rule is 0.2)",
-    )
+    options.add_flags(parser, options.RUN_FLAGS)
     parser.add_argument(
         "--engine", metavar="NAME", help="auto (default), exact, bounds, z3 or sample"
     )
@@ -62,17 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="go on past the verdict until the ratio's bounds are this close",
     )
     parser.add_argument(
-        "-t",
-        "--timeout",
-        type=float,
-        metavar="SECONDS",
-        help="stop then, and report the bounds so far (default: 60)",
-    )
-    parser.add_argument(
         "--require-proof", action="store_true", help="never fall back on a statistical answer"
-    )
-    parser.add_argument(
-        "--jobs", type=int, metavar="N", help="how many threads to use (default: one for each core)"
     )
     options.add_compile_flags(parser, required=False)
     fairsquare_flags.add_flags(parser)
@@ -113,7 +87,7 @@ def _is_model(path: str, arguments: argparse.Namespace) -> bool:
         raise FaircError(
             f"{path} is already compiled, so {flags} can't change it; give the model file instead"
         )
-    if suffix not in _MODEL_SUFFIXES and not keywords:
+    if suffix not in MODEL_SUFFIXES and not keywords:
         return False
     if missing := [options.flag(name) for name in ("data", "sensitive") if name not in keywords]:
         raise FaircError(f"{path}: verifying a model needs {' and '.join(missing)}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from fairc.errors import FaircError
+from fairc.errors import FaircError, NeedsCutoffError
 from fairc.ir.nodes import Expression
 from fairc.models.decisions import Decisions, negated
 from fairc.models.labels import favourable_classes, listed
@@ -43,7 +43,7 @@ def class_goal(classes: Sequence[Any], favourable: object, cutoff: float | None)
 
 def value_goal(name: str, favourable: object, cutoff: float | None) -> Goal:
     if cutoff is None:
-        raise FaircError(
+        raise NeedsCutoffError(
             f"{name} predicts numbers, not classes; give --cutoff X to count a prediction of X or "
             "more as favourable"
         )

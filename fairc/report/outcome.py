@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 def favourable_line(favourable: str | None, assumed: bool) -> str:
     if favourable is None:
         return "Favourable outcome: the program's fairnessTarget holds"
-    note = " (assumed; if it is the bad outcome, compile with --favourable)" if assumed else ""
-    return f"Favourable class: {printable(favourable)}{note}"
+    note = " (assumed; if it is the bad outcome, give --favourable)" if assumed else ""
+    kind = "outcome" if favourable.startswith(("prediction >= ", "prediction < ")) else "class"
+    return f"Favourable {kind}: {printable(favourable)}{note}"
 
 
 def weights_lines(groups: Iterable[GroupCount | GroupResult]) -> list[str]:

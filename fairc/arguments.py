@@ -1,0 +1,35 @@
+"""Checks on the numbers that the API's functions take."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+from fairc.errors import FaircError
+
+
+def check_number(name: str, value: Any, is_valid: Callable[[Any], bool], wanted: str) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not is_valid(value):
+        raise FaircError(f"{name} must be a number {wanted}, not {value!r}.")
+
+
+def check_whole(name: str, value: Any, least: int, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or value < least or (most is not None and value > most):
+        end = "up" if most is None else f"to {most:,}"
+        raise FaircError(f"{name} must be a whole number from {least} {end}, not {value!r}.")
+
+
+def check_timeout(timeout: Any) -> None:
+    check_number("timeout", timeout, lambda value: value > 0, "of seconds above 0")
+
+
+def checked_jobs(jobs: int | None) -> int:
+    """One for each core, unless a number is given."""
+    if jobs is not None:
+        check_whole("jobs", jobs, 1, 1024)
+        return int(jobs)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
