@@ -9,6 +9,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from fairc.errors import FaircError
+from fairc.search.result import SearchResult
 from fairc.verify.result import VerifyResult
 
 __version__ = "0.1.0"
@@ -17,11 +18,13 @@ __all__ = [
     "FaircError",
     "NotFairError",
     "Program",
+    "SearchResult",
     "VerifyResult",
     "__version__",
     "assert_fair",
     "compile",
     "load",
+    "search",
     "verify",
 ]
 
@@ -32,6 +35,7 @@ _HOMES = {
     "assert_fair": "fairc.gate",
     "compile": "fairc.compiler",
     "load": "fairc.program",
+    "search": "fairc.searcher",
     "verify": "fairc.verifier",
 }
 
@@ -39,11 +43,13 @@ if TYPE_CHECKING:
     from fairc.compiler import compile
     from fairc.gate import NotFairError, assert_fair
     from fairc.program import Program, load
+    from fairc.searcher import search
     from fairc.verifier import verify
 else:
     # Python binds a package to its parent once, at its first import. That happened above, so
-    # from here on the name is free for the function.
-    globals().pop("verify", None)
+    # from here on the names are free for the functions.
+    for _name in _HOMES:
+        globals().pop(_name, None)
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

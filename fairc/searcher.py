@@ -1,0 +1,84 @@
+"""`search`, and the checks on its options."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from fairc.arguments import check_number, check_timeout, check_whole
+from fairc.errors import FaircError
+from fairc.search.course import Plan, run_search
+from fairc.search.opening import open_problem
+from fairc.search.result import SearchResult
+from fairc.search.strategies.table import STRATEGIES, strategy_named
+
+MOST_INPUTS = 10_000_000
+MOST_RUNS = 1000
+
+
+def search(
+    model: object,
+    data: object = None,
+    *,
+    sensitive: str | int | Sequence[str | int],
+    strategy: str | Sequence[str] | None = None,
+    budget: int = 10_000,
+    threshold: float | None = None,
+    runs: int | None = None,
+    timeout: float = 60,
+    seed: int = 0,
+    label: str | int | None = None,
+    favourable: object = None,
+    cutoff: float | None = None,
+    names: str | Sequence[str] | None = None,
+    features: str | Sequence[str | int] | None = None,
+    categorical: str | Sequence[str | int] | None = None,
+    weight: str | int | None = None,
+    trust: bool = False,
+) -> SearchResult:
+    """Find pairs of inputs that differ only in `sensitive` columns and get different decisions.
+
+    `model` is a model, which needs `data`, or a `Program`, or the path of either. With
+    `threshold`, a pair counts when its scores are further apart than that. `strategy` tries up to
+    `budget` distinct inputs, and a solver settles the matter if it finds nothing. `runs` also
+    compares the strategies over that many seeds. The other keywords are those of `compile`.
+    """
+    columns = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
+    if not columns or None in columns:
+        raise FaircError("--sensitive: name the column in which a pair differs")
+    check_whole("budget", budget, 1, MOST_INPUTS)
+    check_whole("seed", seed, 0)
+    check_timeout(timeout)
+    if threshold is not None:
+        check_number("threshold", threshold, lambda gap: 0 <= gap < math.inf, "from 0 up")
+        threshold = float(threshold)
+    if runs is not None:
+        check_whole("runs", runs, 2, MOST_RUNS)
+    plan = Plan(_strategies(strategy, runs), int(budget), runs, float(timeout), int(seed))
+    options = {
+        "label": label,
+        "favourable": favourable,
+        "cutoff": cutoff,
+        "names": names,
+        "features": features,
+        "categorical": categorical,
+        "weight": weight,
+        "trust": trust,
+    }
+    problem, decided = open_problem(model, data, columns, threshold, options)
+    return run_search(problem, plan, decided, {"model": model, "data": data})
+
+
+def _strategies(strategy: str | Sequence[str] | None, runs: int | None) -> list[str]:
+    """A comparison takes those that are named, or one against `random`, or else all."""
+    if strategy is None:
+        return list(STRATEGIES) if runs else ["guided"]
+    listed = strategy if isinstance(strategy, list | tuple) else [strategy]
+    names = list(dict.fromkeys(name.strip() for entry in listed for name in str(entry).split(",")))
+    for name in names or [""]:
+        strategy_named(name)
+    if len(names) > 1 and not runs:
+        raise FaircError("--strategy: a search takes one; add --runs N to compare several")
+    if len(names) == 1 and runs:
+        names.append("guided" if names[0] == "random" else "random")
+    return names
