@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from fairc.search.dependence import inputs_read
 from fairc.search.pairs import Pairs
 from fairc.search.problem import Problem
 
@@ -20,7 +21,14 @@ class Settlement:
 
 def ignores_sensitive(problem: Problem) -> bool:
     """Whether it is plain, without a solver, that the answer reads no sensitive axis."""
-    raise NotImplementedError
+    domain = problem.domain
+    if problem.block is not None:
+        read = inputs_read(problem.block, None if problem.threshold is None else problem.score)
+    elif problem.subject is not None:
+        read = frozenset(attribute.variable for attribute in problem.subject.inputs)
+    else:
+        return False
+    return all(domain.axes[index].variable not in read for index in domain.sensitive)
 
 
 def settle(problem: Problem, deadline: float, seed: int = 0) -> Settlement:
