@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+import time
 
-from fairc.search.dependence import inputs_read
-from fairc.search.pairs import Pairs
 from fairc.search.problem import Problem
+from fairc.search.proving.cases import by_reasoning
+from fairc.search.proving.dependence import inputs_read
+from fairc.search.proving.enumeration import by_enumeration, count_points
+from fairc.search.proving.settlement import OverdueError, Settlement
 
+__all__ = ["Settlement", "ignores_sensitive", "settle"]
 
-@dataclass(frozen=True, slots=True)
-class Settlement:
-    """`witness` is one confirmed pair, when `found`. `note` is a sentence for the user."""
+_FEW_POINTS = 20_000
+"""So few that trying them all comes first."""
 
-    verdict: Literal["none", "found", "undecided"]
-    witness: Pairs | None = None
-    note: str | None = None
+_MOST_POINTS = 20_000_000
+"""So many that trying them all is the last resort."""
+
+_OUT_OF_TIME = Settlement(
+    "undecided", note="Nothing is proved, because time ran out; a longer --timeout may settle it."
+)
+_BLACK_BOX = Settlement(
+    "undecided",
+    note="Nothing is proved, because the model doesn't compile and its domain has too many "
+    "inputs to try them all.",
+)
 
 
 def ignores_sensitive(problem: Problem) -> bool:
@@ -33,4 +42,19 @@ def ignores_sensitive(problem: Problem) -> bool:
 
 def settle(problem: Problem, deadline: float, seed: int = 0) -> Settlement:
     """`deadline` is on the clock of `time.monotonic`."""
-    raise NotImplementedError
+    if ignores_sensitive(problem):
+        return Settlement("none", note="The answer reads no sensitive column.")
+    points = count_points(problem.domain)
+    listable, settled = points <= _MOST_POINTS, _BLACK_BOX
+    if problem.block is not None and points > _FEW_POINTS:
+        halfway = (time.monotonic() + deadline) / 2
+        try:
+            settled = by_reasoning(problem, halfway if listable else deadline, seed)
+        except OverdueError:
+            settled = _OUT_OF_TIME
+    if settled.verdict != "undecided" or not listable:
+        return settled
+    try:
+        return by_enumeration(problem, deadline)
+    except OverdueError:
+        return _OUT_OF_TIME

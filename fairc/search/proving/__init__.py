@@ -1,0 +1,1 @@
+"""The methods that settle whether a domain holds a counterexample."""
