@@ -9,6 +9,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from fairc.errors import FaircError
+from fairc.search.repair_result import RepairResult
 from fairc.search.result import SearchResult
 from fairc.verify.result import VerifyResult
 
@@ -18,12 +19,14 @@ __all__ = [
     "FaircError",
     "NotFairError",
     "Program",
+    "RepairResult",
     "SearchResult",
     "VerifyResult",
     "__version__",
     "assert_fair",
     "compile",
     "load",
+    "repair",
     "search",
     "verify",
 ]
@@ -35,6 +38,7 @@ _HOMES = {
     "assert_fair": "fairc.gate",
     "compile": "fairc.compiler",
     "load": "fairc.program",
+    "repair": "fairc.repairer",
     "search": "fairc.searcher",
     "verify": "fairc.verifier",
 }
@@ -43,6 +47,7 @@ if TYPE_CHECKING:
     from fairc.compiler import compile
     from fairc.gate import NotFairError, assert_fair
     from fairc.program import Program, load
+    from fairc.repairer import repair
     from fairc.searcher import search
     from fairc.verifier import verify
 else:

@@ -10,11 +10,16 @@ import argparse
 from typing import NoReturn
 
 import fairc
-from fairc.cli import compile_command, search_command, verify_command
+from fairc.cli import compile_command, repair_command, search_command, verify_command
 from fairc.errors import FaircError
 from fairc.report.escaping import printable
 
-COMMANDS = {"compile": compile_command, "verify": verify_command, "search": search_command}
+COMMANDS = {
+    "compile": compile_command,
+    "verify": verify_command,
+    "search": search_command,
+    "repair": repair_command,
+}
 
 
 class _Parser(argparse.ArgumentParser):

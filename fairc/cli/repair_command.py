@@ -1,0 +1,50 @@
+"""Retrain a clone of a model on its own counterexamples, and save it as a new pickle.
+
+The exit status is 0 when that helped, 1 when it didn't, 2 for bad input, and 4 for a fault in
+fairc.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import sys
+
+import fairc
+from fairc.cli import options, streams
+from fairc.cli.live import working
+from fairc.cli.status import Status
+
+SUMMARY = "retrain a model so that fewer decisions depend on a sensitive column"
+
+_READING: options.Flags = {**options.TABLE_FLAGS, **options.MODEL_FLAGS}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model file, such as a pickle")
+    parser.add_argument(
+        "-o", "--output", metavar="NEW.pkl", required=True, help="where the new model goes"
+    )
+    options.add_flags(parser, options.SEARCH_FLAGS, required=["sensitive"])
+    options.add_flags(
+        parser, _READING, required=["data", "label"], title="reading a model and its table"
+    )
+    options.add_json_and_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    from fairc.report.repair import describe_repair, describe_round
+
+    keywords = options.given(arguments, [*options.SEARCH_FLAGS, *_READING, "output", "seed"])
+    with working(f"Repairing {arguments.model}") as shown:
+        if shown:
+            keywords["progress"] = lambda latest: streams.tell(describe_round(latest))
+        # What an estimator prints as it trains is not the result.
+        with contextlib.redirect_stdout(sys.stderr):
+            result = fairc.repair(arguments.model, **keywords)
+    streams.warn(result.warnings)
+    if arguments.json:
+        streams.write_json(result.to_dict() | {"output": arguments.output})
+    else:
+        streams.write(describe_repair(result, arguments.output) + "\n")
+    return Status.PASSED if result.helped else Status.FAILED

@@ -1,0 +1,199 @@
+"""A clone of the user's model, fitted on other rows. The model itself is never changed."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from fairc.errors import FaircError
+from fairc.models.model import Model
+from fairc.models.oracle import Oracle
+from fairc.models.rows import as_input
+from fairc.models.structure import steps
+
+_ADVICE = "give a scikit-learn estimator or pipeline, or one that follows its interface"
+
+
+def require_refittable(model: Model) -> None:
+    """Refuse a model that a new fit would not train from the start."""
+    _unfitted(model, 0)
+
+
+def refit(
+    model: Model,
+    frame: pd.DataFrame,
+    labels: np.ndarray,
+    weights: np.ndarray | None = None,
+    seed: int = 0,
+) -> Model:
+    """A new model with the same settings and goal. `frame` holds the model's inputs, in order.
+
+    `seed` fixes the random states that are unset, and resamples the rows by their `weights` for
+    an estimator that takes none.
+    """
+    estimator, rng = _unfitted(model, seed), np.random.default_rng(seed)
+    keywords = {}
+    if weights is not None:
+        frame, labels, weights = frame[weights > 0], labels[weights > 0], weights[weights > 0]
+    if weights is not None and len(weights) and np.ptp(weights):
+        # At a mean of 1, the rows count as much against a penalty as they do without weights.
+        weights = weights / weights.max()
+        weights = weights / weights.mean()
+        if keyword := _weight_keyword(estimator):
+            keywords[keyword] = weights
+        else:
+            chosen = _resampled(weights, rng)
+            frame, labels = frame.iloc[chosen], labels[chosen]
+    present = set(pd.unique(labels).tolist())
+    if lacking := [label for label in model.classes if label not in present]:
+        raise FaircError(
+            f"{model.source}: it can't be refitted, since none of the {len(labels):,} training "
+            f"rows has the label {lacking[0]!r}; give more rows of each class"
+        )
+    errors = []
+    for rows in _Feeder(model.estimator, translatable=model.unsupported is None).forms(frame):
+        try:
+            with (
+                warnings.catch_warnings(action="ignore"),
+                sklearn.config_context(enable_metadata_routing=False),
+            ):
+                estimator.fit(rows, labels, **keywords)
+        except Exception as error:  # A user's own code may fail in any way.
+            errors.append(error)
+            continue
+        fitted = Model(estimator, model._favourable, model.source, model.cutoff)
+        fitted.learn_classes(frame)
+        return fitted
+    raise FaircError(
+        f"{model.source}: refitting it on {len(labels):,} rows fails ({_cause(errors[0])}); "
+        "check that a clone of it can be fitted on these rows alone"
+    ) from errors[0]
+
+
+class _Feeder(Oracle):
+    def forms(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame | np.ndarray]:
+        """The rows in each form that `ask` would try."""
+        for framed in self._framed:
+            yield as_input(frame, list(frame) if framed else self.names, self._learnt, self._native)
+
+
+def _unfitted(model: Model, seed: int) -> Any:
+    def refusal(reason: str, advice: str = _ADVICE) -> FaircError:
+        return FaircError(f"{model.source}: it can't be refitted, since {reason}; {advice}")
+
+    original = model.estimator
+    if type(original).__module__.startswith("fairc.") or _is_bare_booster(original):
+        raise refusal("a bare Booster, or a Keras or ONNX network, lacks its training settings")
+    if not (hasattr(original, "fit") and hasattr(original, "get_params")):
+        raise refusal(f"{model.description} lacks the method fit or get_params")
+    if _is_frozen(original):
+        raise refusal("it is frozen or prefit", "give the model without that wrapper")
+    try:
+        # A clone shares its frozen transformers with the original, and a copy of it doesn't.
+        estimator = copy.deepcopy(clone(original))
+        for fitted, part in zip(_parts(original), list(_parts(estimator)), strict=True):
+            settings = part.get_params(deep=False) if hasattr(part, "get_params") else vars(part)
+            changes: dict[str, object] = {}
+            if settings.get("random_state", 0) is None:
+                changes["random_state"] = seed % 2**31
+            if isinstance(part, Pipeline):
+                # A cache would be written to, and loaded from, a folder that the model names.
+                changes["memory"] = None
+            changes |= _silenced(part, settings) | _same_columns(fitted, part)
+            if not hasattr(part, "set_params"):
+                vars(part).update(changes)
+            elif changes:
+                part.set_params(**changes)
+    except Exception as error:
+        raise refusal(f"cloning it fails ({_cause(error)})") from error
+    return estimator
+
+
+def _silenced(part: Any, settings: dict[str, Any]) -> dict[str, object]:
+    """Standard output is for results, and these libraries write their logs there."""
+    if type(part).__module__.startswith("lightgbm."):
+        return {"verbosity" if "verbosity" in settings else "verbose": -1}
+    return {"verbose": False} if settings.get("verbose") else {}
+
+
+def _same_columns(fitted: Any, part: Any) -> dict[str, object]:
+    """What was picked by dtype stays picked, since a file doesn't keep the dtypes of training."""
+    if isinstance(fitted, ColumnTransformer) and hasattr(fitted, "transformers_"):
+        picked = {name: columns for name, _, columns in fitted.transformers_}
+        return {"transformers": [(name, step, picked[name]) for name, step, _ in part.transformers]}
+    if getattr(fitted, "is_categorical_", None) is not None:
+        return {"categorical_features": fitted.is_categorical_.tolist()}
+    return {}
+
+
+def _is_bare_booster(estimator: Any) -> bool:
+    """Loading a Booster into XGBoost's estimator sets a few of its settings, and not its size."""
+    last = steps(estimator)[-1]
+    if not type(last).__module__.startswith("xgboost."):
+        return False
+    return last.n_estimators is None and None not in (last.booster, last.base_score)
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """The estimators and splitters in `value`, at every depth, apart from frozen ones."""
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _parts(item)
+    elif isinstance(value, type | FrozenEstimator):
+        return
+    elif hasattr(value, "get_params"):
+        yield value
+        yield from _parts(value.get_params(deep=False))
+    elif hasattr(value, "get_n_splits"):
+        yield value
+
+
+def _is_frozen(value: Any) -> bool:
+    """Whether some predictor would keep what it has learnt. A frozen transformer may."""
+    if isinstance(value, list | tuple):
+        return any(map(_is_frozen, value))
+    if isinstance(value, FrozenEstimator):
+        return hasattr(value, "predict")
+    if isinstance(value, type) or not hasattr(value, "get_params"):
+        return False
+    settings = value.get_params(deep=False)
+    prefit = settings.get("prefit") is True or str(settings.get("cv")) == "prefit"
+    return prefit or _is_frozen(list(settings.values()))
+
+
+def _weight_keyword(estimator: Any) -> str | None:
+    """What `fit` calls the weights of the predictor at the end, if that takes any."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        # A sampler changes the rows, and would leave the weights as they were.
+        samples = any(hasattr(step, "fit_resample") for _, step in estimator.steps)
+        inner = None if samples else _weight_keyword(last)
+        return inner and f"{name}__{inner}"
+    if hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions"):
+        return _weight_keyword(estimator.estimator)
+    named = "sample_weight" in inspect.signature(estimator.fit).parameters
+    # An ensemble or a wrapper hands its weights on under that plain name.
+    members = _parts(estimator.get_params(deep=False))
+    takes = (_weight_keyword(m) == "sample_weight" for m in members if hasattr(m, "predict"))
+    return "sample_weight" if named and all(takes) else None
+
+
+def _resampled(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Systematic resampling, in which each row's count is within 1 of its weight."""
+    marks = rng.random() + np.arange(len(weights))
+    return np.minimum(np.searchsorted(np.cumsum(weights), marks, side="right"), len(weights) - 1)
+
+
+def _cause(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

@@ -1,0 +1,90 @@
+"""What `repair` did, as plain text."""
+
+from __future__ import annotations
+
+from fairc.report.escaping import printable
+from fairc.report.figures import percent, rate_range
+from fairc.report.table import table
+from fairc.search.repair_result import Measures, RepairResult, Round
+
+
+def describe_repair(result: RepairResult, output: str) -> str:
+    names = ", ".join(map(str, result.sensitive))
+    models = {
+        "your model": result.given,
+        "before": result.before,
+        "after": result.after,
+        f"without {names}": result.dropped,
+    }
+    headings = ("model", "share of population", "guarantee", "rows affected", "ratio", "accuracy")
+    rows = [(name, *_cells(own)) for name, own in models.items() if own is not None]
+    change = "decision changes"
+    if result.threshold is not None:
+        change = f"score changes by more than {result.threshold:g}"
+    assumed = " (assumed; if it is the bad outcome, give --favourable)" * result.favourable_assumed
+    lines = [
+        _conclusion(result),
+        f"Wrote {output}: {_contents(result)}.",
+        f"Favourable class: {result.favourable}{assumed}",
+        "",
+        *table(headings, rows, "<><>>>"),
+        "",
+        f"The share is the part of the population whose {change} with {names}.",
+        f"The other figures are on {result.rows['held_out']:,} held-out rows. Your model may have "
+        "been trained on those,",
+        "so 'before' is its clone, fitted on the same rows as 'after' without the counterexamples.",
+        "The ratio is between the groups' rates, which proxies can keep apart; see fairc verify.",
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def describe_round(latest: Round) -> str:
+    return (
+        f"round {latest.number}: {latest.counterexamples:,} counterexamples, "
+        f"share about {percent(latest.share)}, accuracy {percent(latest.accuracy)}"
+    )
+
+
+def _conclusion(result: RepairResult) -> str:
+    before, after = result.before, result.after
+    if result.helped:
+        points = 100 * (after.accuracy - before.accuracy)
+        return (
+            f"The repair helped: the share fell from {_middle(before)} to {_middle(after)}, and "
+            f"accuracy changed by {points:+.1f} points."
+        )
+    if not result.given.share[1]:
+        reason = "your model's share is already 0"
+    elif len(result.rounds) == 1:
+        reason = "a plain refit had no counterexamples near the rows to learn from"
+    elif not result.kept:
+        reason = "no round lowered the share and kept the accuracy"
+    else:
+        rival = "your model's" if after.share[1] < before.share[0] else "a plain refit's"
+        reason = f"the new share is not clearly below {rival}"
+    return f"The repair didn't help: {reason}."
+
+
+def _contents(result: RepairResult) -> str:
+    fitted = f"a clone fitted on {result.rows['training']:,} rows"
+    if not result.kept:
+        return f"{fitted} alone"
+    count, last = result.rounds[result.kept].counterexamples, result.rounds[-1].number
+    return (
+        f"{fitted} and {count:,} counterexample{'s' * (count > 1)} (round {result.kept} of {last})"
+    )
+
+
+def _middle(measures: Measures) -> str:
+    low, high = measures.share
+    return ("about " if low < high else "") + percent((low + high) / 2)
+
+
+def _cells(measures: Measures) -> tuple[str, ...]:
+    return (
+        rate_range(measures.share),
+        "proved" if measures.share_guarantee == "proof" else "statistical",
+        percent(measures.affected),
+        "undefined" if measures.ratio is None else f"{measures.ratio:.3f}",
+        percent(measures.accuracy),
+    )
