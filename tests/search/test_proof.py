@@ -179,6 +179,7 @@ ANY = ranged("x", -math.inf, math.inf)
         ("x + s / 4 > 7.5", [S, X], "found"),
         ("x + s / 2 >= 7.5", [S, WHOLE], "found"),
         ("x + s / 2 > 7.5", [S, WHOLE], "none"),
+        ("0.1 * x + 0.01 * s > 1", [S, WHOLE], "found"),
         ("x == 123456789 and s == 1", [S, WHOLE], "found"),
         ("x > 10 and s == 1", [S, X], "none"),
         ("x >= 10 and s == 1", [S, X], "found"),

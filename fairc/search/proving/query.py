@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
 import z3
 
 from fairc.search.proving.curves import Curves, rational
-from fairc.search.proving.settlement import LOST_IN_ROUNDING, Settlement, check_time, witnessed
+from fairc.search.proving.settlement import (
+    LOST_IN_ROUNDING,
+    OverdueError,
+    Settlement,
+    check_time,
+    witnessed,
+)
 from fairc.search.proving.twins import Individual, Twins
 from fairc.verify import graph as g
 from fairc.verify import regions
@@ -29,6 +37,8 @@ _MOST_EXCLUDED = 24
 _MOST_CUTS = 128
 """A support with more is given to Z3 without its gaps, until a model falls in one."""
 
+_TIE = 1e-13
+_TIE_SECONDS = 1.0
 _POLL_SECONDS = 0.02
 
 
@@ -38,6 +48,9 @@ class _Timely(Translation):
     def _term(self, vertex: Node | Predicate) -> Term:
         check_time(self.deadline)
         return super()._term(vertex)
+
+    def test(self, test: g.Above) -> Term:
+        return self._terms[test]
 
 
 class Query:
@@ -81,6 +94,29 @@ class Query:
         self._describe_nodes(vertices, gaps)
 
     def settle(self) -> Settlement:
+        settled = self._exactly()
+        if settled.verdict == "none" and self._tests:
+            with suppress(OverdueError):
+                return self._at_a_tie() or settled
+        return settled
+
+    def _at_a_tie(self) -> Settlement | None:
+        """Looks briefly for a pair that only rounding parts, as `0.1 * 10 > 1` is false in floats.
+
+        Each comparison may now go either way where it is nearly a tie.
+        """
+        self._deadline = min(self._deadline, time.monotonic() + _TIE_SECONDS)
+        loosened = []
+        for test in self._tests:
+            exact, free = self._terms.test(test), z3.Bool(f"tie {test.index}", self._context)
+            loosened.append((exact, z3.If(self._clear(test, _TIE), exact, free)))
+        self._facts = [z3.substitute(z3.And(self._facts), *loosened)]
+        for _ in range(_ROUNDS):
+            if isinstance(answer := self._ask(self._excluded), Settlement):
+                return answer if answer.verdict == "found" else None
+        return None
+
+    def _exactly(self) -> Settlement:
         while True:
             answer = self._ask([])
             if isinstance(answer, Settlement):
@@ -138,16 +174,17 @@ class Query:
 
     def _clear_by(self, margin: float) -> list[Term]:
         """No comparison is so close that rounding could turn it."""
-        terms, clear = self._terms, []
+        clear = [self._clear(t, margin) for t in self._tests if not g.is_stepped(t.operand)]
         if (threshold := self._twins.problem.threshold) is not None:
             clear.append(self._apart(Fraction(threshold + margin * (threshold or 1.0))))
-        for test in self._tests:
-            check_time(self._deadline)
-            if not g.is_stepped(test.operand):
-                excess = terms.value(test.operand) - terms.number(test.threshold)
-                room = terms.number(Fraction(margin) * max(abs(Fraction(test.threshold)), 1))
-                clear.append(z3.Or(excess >= room, excess <= -room))
         return clear
+
+    def _clear(self, test: g.Above, margin: float) -> Term:
+        check_time(self._deadline)
+        terms = self._terms
+        excess = terms.value(test.operand) - terms.number(test.threshold)
+        room = terms.number(Fraction(margin) * max(abs(Fraction(test.threshold)), 1))
+        return z3.Or(excess >= room, excess <= -room)
 
     def _ask(self, extras: list[Term]) -> Settlement | bool:
         """A settlement of the facts and the extras, or else whether refining may yet give one."""
