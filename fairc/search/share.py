@@ -2,10 +2,47 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
+import numpy as np
+
+from fairc.errors import FaircError
+from fairc.ir import interpreter
+from fairc.ir import nodes as n
+from fairc.search.contrasts import contrasted
+from fairc.search.pairs import batch_size, best_pairs
+from fairc.search.populations import population_of
 from fairc.search.problem import Problem
+from fairc.search.result import Estimate
+from fairc.search.share_bounds import proved_bounds, size_of, useful_width
+from fairc.verify import clock
+from fairc.verify.contract import Unsupported
 from fairc.verify.result import Guarantee, Interval
+
+CONFIDENCE = 0.99
+_DEVIATIONS = 2.6
+_PILOT = 1000
+_MOST_DRAWS = 200_000
+_UNIFORM_DRAWS = 20_000
+_LEAST_DRAWS = 200
+_MOST_ANSWERS = 400_000
+_MOST_ASKED = 60_000
+"""Answers from a model that doesn't compile, which may be slow."""
+
+_MOST_WORK = 20_000_000_000
+"""Answers times the size of the code."""
+
+_PROOF_SHARE = 0.7
+_TIME_RAN_OUT = "Time ran out for the share. A longer timeout may narrow it."
+_ONLY_SOME = (
+    "Only some of the sensitive values were tried for each individual, so the share has a lower "
+    "bound and no upper one."
+)
+
+_Draws: TypeAlias = Callable[[int], np.ndarray]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,17 +55,110 @@ class Share:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    """A mean over uniform draws, with its 95% confidence interval."""
-
-    value: float
-    interval: Interval
-
-
 def population_share(problem: Problem, seconds: float, seed: int = 0) -> Share:
-    raise NotImplementedError
+    """The chance that some two of an individual's variants differ."""
+    started, problem = clock.now(), contrasted(problem)
+    if len(problem.domain.variants) == 1:
+        return Share((0.0, 0.0), "proof")
+    share = _among_variants(problem, started, seconds, seed)
+    if clock.now() >= started + seconds:
+        share = replace(share, notes=(*share.notes, _TIME_RAN_OUT))
+    if problem.domain.complete:
+        return share
+    return replace(share, bounds=(share.bounds[0], 1.0), notes=(*share.notes, _ONLY_SOME))
+
+
+def _among_variants(problem: Problem, started: float, seconds: float, seed: int) -> Share:
+    population, (low, high) = population_of(problem), (0.0, 1.0)
+    try:
+        if problem.block is None:
+            raise Unsupported("the model doesn't compile")
+        low, high = proved_bounds(problem, population, started + seconds * _PROOF_SHARE)
+        reason = "the bounds that could be proved quickly are much wider"
+    except Unsupported as refusal:
+        reason = str(refusal)
+    proved = Share((low, high), "proof")
+    if high - low <= max(2 * useful_width(low), 0.005):
+        return proved
+
+    draws, deadline = _individuals(problem, population, seed), started + seconds
+    most = _affordable(problem, _MOST_DRAWS)
+    try:
+        # The pilot only sets the size, which an exact interval needs to be fixed beforehand.
+        hits, tried = _count(problem, draws, min(_PILOT, most // 10), clock.now() + seconds / 20)
+        rate = (hits + 1) / (tried + 2)
+        needed = math.ceil(rate * (1 - rate) * (2 * _DEVIATIONS / useful_width(rate)) ** 2)
+        hits, tried = _count(problem, draws, min(max(needed, 10 * _PILOT), most), deadline)
+    except _TooRare:
+        return replace(proved, notes=("The assume(...) holds too rarely to sample the share.",))
+    least, greatest = _interval(hits, tried, CONFIDENCE)
+    if high - low <= 2 * (greatest - least) and (high - low < 1) or greatest < low or least > high:
+        return proved
+    note = f"The share is statistical, because {reason}."
+    return Share((max(least, low), min(greatest, high)), "statistical", CONFIDENCE, (note,))
+
+
+def sampled_share(problem: Problem, draws: int, seed: int = 0) -> Estimate:
+    """The share among that many draws from the population, with its 95% interval."""
+    individuals = _individuals(problem, population_of(problem), seed)
+    return _estimate(contrasted(problem), individuals, draws, math.inf)
 
 
 def uniform_share(problem: Problem, seconds: float, seed: int = 0) -> Estimate:
-    raise NotImplementedError
+    """Aequitas's estimate: the share among uniform draws from the domain."""
+    deadline, problem = clock.now() + seconds, contrasted(problem)
+    if len(problem.domain.variants) == 1:
+        return Estimate(0.0, (0.0, 0.0))
+    rng = np.random.default_rng([seed, 2])
+    count = _affordable(problem, _UNIFORM_DRAWS, part=0.15)
+    return _estimate(problem, lambda size: problem.domain.draw(size, rng), count, deadline)
+
+
+class _TooRare(FaircError):
+    """The program's assumptions reject nearly every draw."""
+
+
+def _individuals(problem: Problem, population: n.Block, seed: int) -> _Draws:
+    code, rng = n.Code(population, ()), np.random.default_rng([seed, 1])
+
+    def draws(count: int) -> np.ndarray:
+        try:
+            return problem.domain.points(interpreter.draw(code, count, rng))
+        except FaircError as error:
+            raise _TooRare(str(error)) from None
+
+    return draws
+
+
+def _affordable(problem: Problem, draws: int, part: float = 1.0) -> int:
+    answers = _MOST_ASKED
+    if problem.block is not None:
+        answers = min(_MOST_ANSWERS, _MOST_WORK // size_of(problem.block))
+    return min(draws, max(int(answers * part) // len(problem.domain.variants), _LEAST_DRAWS))
+
+
+def _estimate(problem: Problem, draws: _Draws, count: int, deadline: float) -> Estimate:
+    hits, tried = _count(problem, draws, count, deadline)
+    return Estimate(hits / tried, _interval(hits, tried, 0.95))
+
+
+def _count(problem: Problem, draws: _Draws, count: int, deadline: float) -> tuple[int, int]:
+    """The hits and the draws. However late it is, one batch runs."""
+    # Compiled code has a high cost for each call, and another model may have one for each row.
+    step = max((256 if problem.block is None else 1 << 16) // len(problem.domain.variants), 1)
+    hits = tried = 0
+    while tried < count and not (tried and clock.now() >= deadline):
+        size = min(max(step, 2 * tried), batch_size(problem), count - tried)
+        hits += int(best_pairs(problem, draws(size)).hit.sum())
+        tried += size
+    return hits, tried
+
+
+def _interval(hits: int, tried: int, confidence: float) -> Interval:
+    """Clopper and Pearson's, which holds for any rate and size."""
+    from scipy.special import betaincinv
+
+    tail = (1 - confidence) / 2
+    low = float(betaincinv(hits, tried - hits + 1, tail)) if hits else 0.0
+    high = float(betaincinv(hits + 1, tried - hits, 1 - tail)) if hits < tried else 1.0
+    return low, high
