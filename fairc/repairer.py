@@ -16,7 +16,7 @@ from fairc.models.refitting import require_refittable
 from fairc.output import check_output
 from fairc.population.weights import rescale
 from fairc.search.models import model_problem
-from fairc.search.repair_measures import blinded, measured, measured_blind
+from fairc.search.repair_measures import blinded, is_lower, measured, measured_blind
 from fairc.search.repair_result import RepairResult, Round, pickled
 from fairc.search.repair_split import split_rows
 from fairc.search.retraining import Bench, retrain
@@ -101,11 +101,11 @@ def repair(
         warnings.append(f"There is no baseline with the sensitive columns held constant: {error}")
     retrained = retrain(bench, start, baseline, search, int(budget), progress)
 
-    given, before = measured(bench, subject.model), measured(bench, start)
-    after = measured(bench, retrained.model) if retrained.kept else before
+    given, before = measured(bench, subject.model, warnings), measured(bench, start, warnings)
+    after = measured(bench, retrained.model, warnings) if retrained.kept else before
     result = RepairResult(
         model=retrained.model.estimator,
-        helped=after.share[1] < min(before.share[0], given.share[0]),
+        helped=is_lower(after, before) and is_lower(after, given),
         sensitive=tuple(bench.sensitive),
         threshold=threshold,
         favourable=subject.model.favourable,
@@ -122,7 +122,7 @@ def repair(
             "held_out": len(split.held_out),
         },
         seconds=time.monotonic() - started,
-        warnings=tuple(warnings),
+        warnings=tuple(dict.fromkeys(warnings)),
         _inputs=inputs,
     )
     if output is not None:

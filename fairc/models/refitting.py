@@ -44,8 +44,6 @@ def refit(
     """
     estimator, rng = _unfitted(model, seed), np.random.default_rng(seed)
     keywords = {}
-    if weights is not None:
-        frame, labels, weights = frame[weights > 0], labels[weights > 0], weights[weights > 0]
     if weights is not None and len(weights) and np.ptp(weights):
         # At a mean of 1, the rows count as much against a penalty as they do without weights.
         weights = weights / weights.max()
@@ -53,7 +51,7 @@ def refit(
         if keyword := _weight_keyword(estimator):
             keywords[keyword] = weights
         else:
-            chosen = _resampled(weights, rng)
+            chosen = _with_every_category(model, frame, _resampled(weights, rng))
             frame, labels = frame.iloc[chosen], labels[chosen]
     present = set(pd.unique(labels).tolist())
     if lacking := [label for label in model.classes if label not in present]:
@@ -193,6 +191,15 @@ def _resampled(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Systematic resampling, in which each row's count is within 1 of its weight."""
     marks = rng.random() + np.arange(len(weights))
     return np.minimum(np.searchsorted(np.cumsum(weights), marks, side="right"), len(weights) - 1)
+
+
+def _with_every_category(model: Model, frame: pd.DataFrame, chosen: np.ndarray) -> np.ndarray:
+    """Put back a row of each category that was lost, which an encoder might then refuse."""
+    for position in model.known_categories():
+        codes = pd.factorize(frame.iloc[:, position])[0]
+        values, firsts = np.unique(codes, return_index=True)
+        chosen = np.concatenate([chosen, firsts[~np.isin(values, codes[chosen])]])
+    return chosen
 
 
 def _cause(error: Exception) -> str:

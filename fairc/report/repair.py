@@ -77,6 +77,8 @@ def _contents(result: RepairResult) -> str:
 
 def _middle(measures: Measures) -> str:
     low, high = measures.share
+    if low < high == 1:
+        return f"at least {percent(low)}"
     return ("about " if low < high else "") + percent((low + high) / 2)
 
 

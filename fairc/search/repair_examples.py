@@ -33,9 +33,9 @@ def majority_labels(
 ) -> np.ndarray:
     """The model's majority decision over each point's variants, or a regressor's mean.
 
-    A tie goes to the side that the variants' mean score is on. If that is level too, it goes to
-    the side of the point's true label, and without one to the favourable side. Where the side has
-    several classes, it is the commonest prediction, then the true label, then the first class.
+    A tie goes to the side of the point's true label. Without one, it goes to the side that the
+    variants' mean score is on, and failing that to the favourable side. Where the side has several
+    classes, it is the commonest prediction, then the true label, then the first class.
     """
     step = batch_size(problem)
     return np.concatenate(
@@ -59,7 +59,7 @@ def _labels(
     classes = class_array(model.classes)
     good = favourable_labels(model, classes)
     lead = 2.0 * model.favours(frame).reshape(shape).sum(axis=1) - shape[1]
-    if (scores := model.scores(frame)) is not None:
+    if truths is None and (scores := model.scores(frame)) is not None:
         even = 0.5 if model.response == "predict_proba" else 0.0
         # Sorted, so that not even rounding depends on the order of the groups.
         mean = np.sort(scores.reshape(shape), axis=1).mean(axis=1)

@@ -13,12 +13,23 @@ FEWEST_IN_GROUP = 10
 _SHARE_SECONDS = 5.0
 
 
-def measured(bench: Bench, model: Model) -> Measures:
+def measured(bench: Bench, model: Model, notes: list[str]) -> Measures:
+    """Anything that qualifies the share is added to `notes`."""
     rows = bench.split.held_out
     share = population_share(bench.compiled(model), _SHARE_SECONDS, bench.seed)
+    notes += [note for note in share.notes if "statistical" not in note]
     affected = bench.mean(bench.hits(model, bench.points[rows]), rows)
     outcomes = _ratio_and_accuracy(bench, model, bench.points)
     return Measures(share.bounds, share.guarantee, share.confidence, affected, *outcomes)
+
+
+def is_lower(after: Measures, other: Measures) -> bool:
+    """A share has no upper bound when only some sensitive values are tried. Then the lower bounds
+    and the held-out rows must both say so.
+    """
+    if after.share[1] == 1:
+        return after.share[0] < other.share[0] and after.affected < other.affected
+    return after.share[1] < other.share[0]
 
 
 def blinded(bench: Bench) -> np.ndarray:

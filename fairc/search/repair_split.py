@@ -17,7 +17,7 @@ _CYCLE = np.array([0, 0, 2, 0, 1, 0, 0, 2, 0, 0])
 
 @dataclass(frozen=True, slots=True)
 class Split:
-    """Positions among the table's rows. Those without weight are in no part."""
+    """Positions among the table's rows. Those without weight are among the training rows."""
 
     training: np.ndarray
     validation: np.ndarray
@@ -43,7 +43,9 @@ def split_rows(subject: Subject, labels: np.ndarray, rng: np.random.Generator) -
         # A column of identifiers would leave no rows to test on.
         if len(moved) <= np.count_nonzero(parts) // 4:
             parts[moved] = 0
-    split = Split(*(np.sort(order[parts == part]) for part in range(3)))
+    part_of_row = np.zeros(len(labels), dtype=np.intp)
+    part_of_row[order] = parts
+    split = Split(*(np.flatnonzero(part_of_row == part) for part in range(3)))
     if not (len(split.validation) and len(split.held_out)):
         raise FaircError(
             f"{source}: so many categories are rare that no rows are left to test on; give more"

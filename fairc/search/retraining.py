@@ -161,7 +161,7 @@ class _Examples:
         rows = bench.split.training
         self._points, self._labels = bench.points[rows], bench.labels[rows]
         self._weights = bench.weights[rows]
-        self._taken = np.zeros(len(rows), dtype=bool)
+        self._taken = self._weights == 0
         self._added: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self.count = self.added_rows = 0
 
