@@ -23,7 +23,7 @@ _LEAST_EVIDENCE = 6.0
 
 
 def describe(problem: Problem, real: Pairs, made: Pairs, checked: np.ndarray) -> Pattern | None:
-    """The affected rows against the `checked` ones or, if they are few, the pairs that were made."""
+    """The affected rows against the `checked` ones or, if they are few, the pairs made."""
     among: Literal["rows", "domain"]
     domain, rng = problem.domain, np.random.default_rng(0)
     if len(real) >= min(_FEWEST_PAIRS, max(len(made), 1)):
