@@ -75,7 +75,7 @@ def measure(model: object, data: pd.DataFrame, planted: bool) -> Row:
 def tree(data: pd.DataFrame, spot: np.ndarray, planted: bool) -> DecisionTreeClassifier:
     """Fitted to the spot's neighbours, so that it has a leaf for the spot and each sex.
 
-    Removing the rule changes that leaf's class, and leaves the test of sex.
+    Removing the rule narrows that leaf until it holds no whole number, and keeps its test of sex.
     """
     around = [[0, x - 1, x, x + 1, VALUES - 1] for x in spot]
     near = pd.DataFrame(itertools.product(*around, [0, 1]), columns=COLUMNS)
@@ -84,7 +84,9 @@ def tree(data: pd.DataFrame, spot: np.ndarray, planted: bool) -> DecisionTreeCla
     background = rows.a + rows.b + 100 * np.sin(rows.c / 50) > VALUES
     model = DecisionTreeClassifier(random_state=0).fit(rows, background | rule)
     if not planted:
-        model.tree_.value[model.apply(rows[rule])[0]] = [0.6, 0.4]
+        nodes, path = model.tree_, model.decision_path(rows[rule][:1]).indices
+        edges = path[(nodes.feature[path] == 0) & (nodes.threshold[path] >= spot[0])]
+        nodes.threshold[edges[-1]] = spot[0] - 0.25
     return model
 
 

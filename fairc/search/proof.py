@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 
 from fairc.search.problem import Problem
 from fairc.search.proving.cases import by_reasoning
 from fairc.search.proving.dependence import inputs_read
 from fairc.search.proving.enumeration import by_enumeration, count_points
+from fairc.search.proving.probes import by_probing
 from fairc.search.proving.settlement import OverdueError, Settlement
 
 __all__ = ["Settlement", "ignores_sensitive", "settle"]
@@ -17,6 +19,8 @@ _FEW_POINTS = 20_000
 
 _MOST_POINTS = 20_000_000
 """So many that trying them all is the last resort."""
+
+_PROBING_SECONDS = 0.5
 
 _OUT_OF_TIME = Settlement(
     "undecided", note="Nothing is proved, because time ran out; a longer --timeout may settle it."
@@ -46,6 +50,13 @@ def settle(problem: Problem, deadline: float, seed: int = 0) -> Settlement:
         return Settlement("none", note="The answer reads no sensitive column.")
     points = count_points(problem.domain)
     listable, settled = points <= _MOST_POINTS, _BLACK_BOX
+    if points > _FEW_POINTS:
+        now = time.monotonic()
+        with suppress(OverdueError):
+            if found := by_probing(
+                problem, min(now + (deadline - now) / 10, now + _PROBING_SECONDS), seed
+            ):
+                return found
     if problem.block is not None and points > _FEW_POINTS:
         halfway = (time.monotonic() + deadline) / 2
         try:

@@ -214,14 +214,15 @@ def test_decisions_over_large_domains(target, axes, expected):
     ],
 )
 def test_the_widest_gap_parts_found_from_none(score, axes, widest):
-    assert verdict(scored(score, axes, widest * 0.999)) == "found"
-    assert verdict(scored(score, axes, widest * 1.001)) == "none"
+    for method in (settle, by_reasoning):
+        assert verdict(scored(score, axes, widest * 0.999), method) == "found"
+        assert verdict(scored(score, axes, widest * 1.001), method) == "none"
 
 
 def test_a_gap_that_only_rounding_widens_is_not_proved_absent():
     problem = scored("x + 0.1 * s", [S, X], 0.1)
     assert answered(problem, problem.decide, np.array([[0, 1.0]]), np.array([[1, 1.0]])).hit.all()
-    assert verdict(problem) != "none"
+    assert verdict(problem, by_reasoning) != "none"
     assert verdict(scored("x + 2 * s", [S, WHOLE], 2)) == "none"
 
 
@@ -240,6 +241,11 @@ def test_a_black_box_is_settled_only_on_a_finite_domain():
     assert verdict(hidden("x == 49999 and s", few)) == "found"
     assert verdict(hidden("x == 50001 and s", few)) == "none"
     assert verdict(hidden("x == 50001 and s", X)) == "undecided"
+
+
+def test_probing_finds_a_faint_effect_in_a_black_box():
+    problem = posed("fairnessTarget(x + s / 1e9 > 0.3)", [S, X])
+    assert verdict(replace(problem, block=None)) == "found"
 
 
 def hard_problem():
