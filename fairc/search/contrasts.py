@@ -15,11 +15,8 @@ from fairc.ir import walk
 from fairc.ir.interpreter import holds
 from fairc.search.domain import Axis
 from fairc.search.problem import Problem
-from fairc.search.rewriting import target_as
+from fairc.search.rewriting import Names, leading_to, only_marks, target_as
 from fairc.search.variants import MOST_VARIANTS
-
-_TARGET = "`target"
-"""No program's variable starts with a backtick unless it is written with an escape."""
 
 
 class _Shape(IntEnum):
@@ -31,18 +28,26 @@ class _Shape(IntEnum):
     ANY = 3
 
 
+def answering(problem: Problem) -> tuple[n.Block, str]:
+    """Code with no marks, and the variable in which it leaves what a pair is compared by."""
+    assert problem.block is not None
+    target = Names(problem.block, [axis.variable for axis in problem.domain.axes]).fresh("favoured")
+    answer = target if problem.threshold is None else str(problem.score)
+    return leading_to(
+        target_as(only_marks(problem.block, "fairnessTarget"), target), answer
+    ), answer
+
+
 def contrasted(problem: Problem) -> Problem:
     """The problem with those variants. They are `complete` if no others could add a difference."""
-    domain, block = problem.domain, problem.block
-    if block is None:
+    if problem.block is None:
         return problem
-    answer = _TARGET if problem.threshold is None else str(problem.score)
-    followed = target_as(block, _TARGET)
+    domain, (block, answer) = problem.domain, answering(problem)
     values, complete = [], True
     for position, index in enumerate(domain.sensitive):
         axis = domain.axes[index]
         shapes = ChainMap({axis.variable: _Shape.AFFINE})
-        _follow(followed, shapes)
+        _follow(block, shapes)
         shape, ends = shapes.get(answer, _Shape.FIXED), axis.spans[[0, -1], [0, 1]]
         own = np.unique(domain.variants[:, position])
         if shape is _Shape.FIXED:

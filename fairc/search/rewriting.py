@@ -59,6 +59,16 @@ def inputs(block: n.Block) -> tuple[list[str], set[str]]:
     return list(read), always
 
 
+def leading_to(block: n.Block, name: str) -> n.Block:
+    """Without the outermost statements that have no bearing on the variable's last value."""
+    needed, kept = {name}, []
+    for statement in reversed(block):
+        if not needed.isdisjoint(assigned((statement,))):
+            kept.append(statement)
+            needed.update(inputs((statement,))[0])
+    return tuple(reversed(kept))
+
+
 def with_marks(block: n.Block, change: Callable[[n.Mark], n.Block]) -> n.Block:
     """Replaces each mark, and drops groups and the statements that do nothing."""
     kept: list[n.Statement] = []
@@ -98,7 +108,7 @@ def isolated(
     """A copy that starts from `values` and assigns only new variables, and their names."""
     renamed = {name: names.fresh(f"{name}_{suffix}") for name in assigned(block)}
     starts = tuple(
-        n.Assign(renamed[name], values.get(name, n.Variable(name)))
+        n.Assign(renamed[name], values[name])
         for name in inputs(block)[0]
         if name in renamed and name in values
     )

@@ -32,7 +32,7 @@ _MOST_ANSWERS = 400_000
 _MOST_ASKED = 60_000
 """Answers from a model that doesn't compile, which may be slow."""
 
-_MOST_WORK = 20_000_000_000
+_MOST_WORK = 10_000_000_000
 """Answers times the size of the code."""
 
 _PROOF_SHARE = 0.7
@@ -61,8 +61,6 @@ def population_share(problem: Problem, seconds: float, seed: int = 0) -> Share:
     if len(problem.domain.variants) == 1:
         return Share((0.0, 0.0), "proof")
     share = _among_variants(problem, started, seconds, seed)
-    if clock.now() >= started + seconds:
-        share = replace(share, notes=(*share.notes, _TIME_RAN_OUT))
     if problem.domain.complete:
         return share
     return replace(share, bounds=(share.bounds[0], 1.0), notes=(*share.notes, _ONLY_SOME))
@@ -77,6 +75,7 @@ def _among_variants(problem: Problem, started: float, seconds: float, seed: int)
         reason = "the bounds that could be proved quickly are much wider"
     except Unsupported as refusal:
         reason = str(refusal)
+    late = clock.now() >= started + seconds * _PROOF_SHARE
     proved = Share((low, high), "proof")
     if high - low <= max(2 * useful_width(low), 0.005):
         return proved
@@ -85,17 +84,18 @@ def _among_variants(problem: Problem, started: float, seconds: float, seed: int)
     most = _affordable(problem, _MOST_DRAWS)
     try:
         # The pilot only sets the size, which an exact interval needs to be fixed beforehand.
-        hits, tried = _count(problem, draws, min(_PILOT, most // 10), clock.now() + seconds / 20)
+        hits, tried = _count(problem, draws, min(_PILOT, most // 10), deadline)
         rate = (hits + 1) / (tried + 2)
         needed = math.ceil(rate * (1 - rate) * (2 * _DEVIATIONS / useful_width(rate)) ** 2)
         hits, tried = _count(problem, draws, min(max(needed, 10 * _PILOT), most), deadline)
     except _TooRare:
         return replace(proved, notes=("The assume(...) holds too rarely to sample the share.",))
     least, greatest = _interval(hits, tried, CONFIDENCE)
-    if high - low <= 2 * (greatest - least) and (high - low < 1) or greatest < low or least > high:
+    if high - low <= min(2 * (greatest - least), 0.5) or greatest < low or least > high:
         return proved
-    note = f"The share is statistical, because {reason}."
-    return Share((max(least, low), min(greatest, high)), "statistical", CONFIDENCE, (note,))
+    notes = [f"The share is statistical, because {reason}."]
+    notes += [_TIME_RAN_OUT] * (late or clock.now() >= deadline)
+    return Share((max(least, low), min(greatest, high)), "statistical", CONFIDENCE, tuple(notes))
 
 
 def sampled_share(problem: Problem, draws: int, seed: int = 0) -> Estimate:

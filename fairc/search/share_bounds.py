@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -12,19 +11,24 @@ import numpy as np
 from fairc.ir import nodes as n
 from fairc.ir import walk
 from fairc.ir.collector import paused_collector
+from fairc.search.contrasts import answering
 from fairc.search.problem import Problem
-from fairc.search.rewriting import Names, isolated, only_marks, target_as, with_marks
+from fairc.search.rewriting import Names, isolated, only_marks
 from fairc.verify import clock
+from fairc.verify.arithmetic import Exact, add, multiply
 from fairc.verify.bounds import bounds
+from fairc.verify.builder import Builder
 from fairc.verify.contract import Effort, Unsupported
-from fairc.verify.graph import ONE, ZERO, Above, Branch, Node, branches, is_axial, reachable
+from fairc.verify.graph import ONE, ZERO, Above, Branch, Const, Node, branches, is_axial, reachable
 from fairc.verify.groups import Groups
-from fairc.verify.normal_form import NormalForm, is_unconditional, normalise
+from fairc.verify.linear import flatten
+from fairc.verify.normal_form import NormalForm, normalise
 from fairc.verify.result import Interval
 
 _MOST_COPIES = 64
 _MOST_NODES = 60_000
 _MOST_TREE_NODES = 1_000_000
+_MOST_JOINED = 600_000
 _MOST_STEPS = 60
 _STEPS_TO_JUDGE = 6
 _ROUNDING = 1e-15
@@ -37,11 +41,11 @@ def useful_width(share: float) -> float:
 
 def proved_bounds(problem: Problem, population: n.Block, deadline: float) -> Interval:
     """Raises `Unsupported` if a proof is out of reach. The deadline is on `verify`'s clock."""
-    assert problem.block is not None
-    copies, sizes = len(problem.domain.variants), [size_of((one,)) for one in problem.block]
+    block, answer = answering(problem)
+    copies, sizes = len(problem.domain.variants), [size_of((one,)) for one in block]
     if copies > _MOST_COPIES:
         raise Unsupported(f"the decision can tell {copies:,} sensitive values apart")
-    is_tree = isinstance(problem.block[int(np.argmax(sizes))], n.If) and 2 * max(sizes) > sum(sizes)
+    is_tree = isinstance(block[int(np.argmax(sizes))], n.If) and 2 * max(sizes) > sum(sizes)
     if copies * sum(sizes) > (_MOST_TREE_NODES if is_tree else _MOST_NODES):
         raise Unsupported("the model is too large for a quick proof")
 
@@ -49,24 +53,18 @@ def proved_bounds(problem: Problem, population: n.Block, deadline: float) -> Int
         return clock.now() >= deadline
 
     with paused_collector(), ThreadPoolExecutor(2, thread_name_prefix="fairc") as pool:
-        form = normalise(_product(problem, population), _EVERYONE, expired)
+        form = normalise(_product(problem, population, block, answer), _EVERYONE, expired)
         effort = Effort(expired, pool, 2, 0, lambda: np.ones((1, 2)))
-        return _narrow(_terms(form), effort)
+        return _narrow(_terms(_as_one_tree(form)), effort)
 
 
 def size_of(block: n.Block) -> int:
     return sum(1 for whole in walk.expressions(block) for _ in walk.subexpressions(whole))
 
 
-def _product(problem: Problem, population: n.Block) -> n.Code:
+def _product(problem: Problem, population: n.Block, block: n.Block, answer: str) -> n.Code:
     """A program whose target is that some two variants differ."""
-    domain, block = problem.domain, problem.block or ()
-    names = Names(population + block)
-    if problem.threshold is None:
-        answer = names.fresh("favoured")
-        block = target_as(block, answer)
-    else:
-        answer, block = str(problem.score), with_marks(block, lambda mark: ())
+    domain, names = problem.domain, Names(population + block)
     axes = [domain.axes[index] for index in domain.sensitive]
     decision: list[n.Statement] = []
     answers: list[n.Expression] = []
@@ -88,6 +86,52 @@ def _product(problem: Problem, population: n.Block) -> n.Code:
     everyone = n.Group(_EVERYONE.names[0], n.Constant(True))
     target = n.Mark("fairnessTarget", n.Or(tuple(tests)))
     return n.Code((*only_marks(population, "assume"), everyone), (*decision, target))
+
+
+def _as_one_tree(form: NormalForm) -> NormalForm:
+    """Writes out tests on the gap between two trees' scores, so that the exact engine applies."""
+    if is_axial(form.target):
+        return form
+    builder, room = form.builder, _MOST_JOINED
+    gaps = {}
+    for test in dict.fromkeys(branch.predicate for branch in branches(form.target)):
+        if isinstance(test, Above):
+            gaps[test] = flatten([(test.operand, 1.0)])
+            weights = gaps[test].weights
+            if len(weights) != 2 or not all(map(is_axial, weights)):
+                return form
+            first, second = weights
+            values = sum(isinstance(vertex, Const) for vertex in reachable([first]))
+            room -= values * len(reachable([second]))
+            if room < 0:
+                return form
+    trees = {test: _gap_tree(builder, test, *gap) for test, gap in gaps.items()}
+    new: dict[Node, Node] = {ZERO: ZERO, ONE: ONE}
+    for node in branches(form.target):
+        test, sides = node.predicate, (new[node.then], new[node.otherwise])
+        new[node] = (
+            builder.choose(trees[test], *sides)
+            if isinstance(test, Above)
+            else builder.branch(test, *sides)
+        )
+    return _aimed(form, new[form.target])
+
+
+def _gap_tree(builder: Builder, test: Above, weights: dict[Node, Exact], constant: Exact) -> Node:
+    (first, weight), (second, other_weight) = weights.items()
+
+    def given(leaf: Const) -> Node:
+        start = add(constant, multiply(weight, leaf.value))
+
+        def outcome(other: Const) -> Node:
+            gap = add(start, multiply(other_weight, other.value))
+            return (
+                ONE if gap > test.threshold or (gap == test.threshold and not test.strict) else ZERO
+            )
+
+        return builder.map_leaves(second, outcome)
+
+    return builder.map_leaves(first, given)
 
 
 def _terms(form: NormalForm) -> list[tuple[int, NormalForm]]:

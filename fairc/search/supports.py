@@ -71,14 +71,14 @@ def below(value: float) -> float:
 def numbers(
     spans: Iterable[Span], whole: bool = False, missing: bool = False, loose: bool = False
 ) -> Support:
-    ordered = sorted(spans)
+    ordered = sorted((low + 0.0, high + 0.0) for low, high in spans)
     whole = whole or all(a == b and a.is_integer() and abs(a) < 2**53 for a, b in ordered)
     merged: list[Span] = []
     for low, high in ordered:
         if merged and low <= (merged[-1][1] + 1 if whole else above(merged[-1][1])):
             merged[-1] = merged[-1][0], max(high, merged[-1][1])
         else:
-            merged.append((low + 0.0, high + 0.0))
+            merged.append((low, high))
     return Support(tuple(merged), whole, missing=missing, loose=loose)
 
 

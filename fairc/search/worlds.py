@@ -134,13 +134,11 @@ def _split_test(test: n.Compare | n.Member | n.IsMissing, world: World) -> Sides
     if not all(map(all, sides)):
         return ([world], []) if all(sides[0]) else ([], [world])
     open_names = [name for name in walk.variables(test) if world[name].size > 1]
-    if len(open_names) == 1 and n.Variable(open_names[0]) not in operands:
-        if not walk.has_draw(test):
-            (name,) = open_names
-            yes, no = _halve(test, name, world)
-            return _cut(world, test, {name: yes}, yes.loose), _cut(
-                world, test, {name: no}, no.loose
-            )
+    in_a_formula = len(open_names) == 1 and n.Variable(open_names[0]) not in operands
+    if in_a_formula and not walk.has_draw(test):
+        (name,) = open_names
+        yes, no = _halve(test, name, world)
+        return _cut(world, test, {name: yes}, yes.loose), _cut(world, test, {name: no}, no.loose)
     linked = _are_linked(operands, world)
     results = []
     for side in sides:
@@ -228,7 +226,7 @@ def _without(own: Support, values: Sequence[float | str]) -> Support:
 def _halve(
     test: n.Compare | n.Member | n.IsMissing, name: str, world: World
 ) -> tuple[Support, Support]:
-    """Where a test on a formula of one variable holds and fails, by halving the variable's spans."""
+    """Where a test on a formula of one variable holds and fails, by halving its spans."""
     own, largest = world[name], sys.float_info.max
     pending = deque(s.numbers([span], own.whole) for span in own.spans)
     pending.extend(s.listed([atom]) for atom in [*own.texts, *[None] * own.missing])
