@@ -11,6 +11,9 @@ _MOST_HITS = 20_000
 _MOST_NEAR = 64
 _MOST_CELLS = 4_000_000
 _SLOTS = 1 << 20
+_NOVELTY = 0.3
+_RIVALS = 16
+_DARING = 0.25
 
 
 class Archive:
@@ -47,7 +50,7 @@ class Archive:
         slots = self._cells(points[found])
         np.add.at(self._counts, slots, 1)
         worth = np.zeros(len(points))
-        worth[found] = 0.5 + 0.5 / self._counts[slots]
+        worth[found] = 1 - _NOVELTY + _NOVELTY / self._counts[slots]
         gaps = np.nan_to_num(feedback.gap)
         self.hits = np.concatenate([self.hits, points[found]])[-self._room :]
         self._gaps = np.append(self._gaps, gaps[found])[-self._room :]
@@ -65,21 +68,21 @@ class Archive:
         self._kept += changed[hit].sum(axis=0)
         self._changed += changed.sum(axis=0)
 
-    def parents(self, count: int) -> np.ndarray:
+    def parents(self, count: int, daring: float = 1) -> np.ndarray:
         """Hits with wide gaps in lonely cells or, while hits are few, near misses too."""
         rng = self._rng
         ranks = (rng.random(count) ** 2 * len(self.near)).astype(np.intp)
         near = self.near[ranks] if len(self.near) else None
         if not len(self.hits):
             return self._domain.draw(count, rng) if near is None else near
-        rivals = rng.integers(len(self.hits), size=(4, count))
-        merits = self._gaps[rivals] / np.sqrt(self._counts[self._slots[rivals]])
+        rivals = rng.integers(len(self.hits), size=(_RIVALS, count))
+        merits = self._gaps[rivals] / self._counts[self._slots[rivals]] ** (_DARING * daring)
         chosen = self.hits[rivals[merits.argmax(axis=0), np.arange(count)]]
         if near is None or len(self.hits) >= _MOST_NEAR:
             return chosen
         return np.where(rng.random((count, 1)) * (len(self.hits) + 4) < 4, near, chosen)
 
-    def mutated(self, points: np.ndarray, changes: float) -> np.ndarray:
+    def mutated(self, points: np.ndarray, changes: float, reach: float = 10) -> np.ndarray:
         """Each point with about that many axes moved, mostly those whose moves keep a hit."""
         rng, points = self._rng, points.copy()
         if not len(self._movable):
@@ -92,7 +95,7 @@ class Archive:
             values, old = axis.draw(len(own), rng), points[own, index]
             if not axis.coded:
                 # Part of the way to a fresh value, at any scale, but at least one whole step.
-                steps = (values - old) * np.minimum(10 ** rng.uniform(-1.5, 1, len(own)), 1)
+                steps = (values - old) * np.minimum(reach * 10 ** rng.uniform(-2.5, 0, len(own)), 1)
                 steps = np.sign(steps) * np.maximum(abs(steps), axis.whole)
                 values = np.where(np.isnan(steps), values, axis.snap(old + steps))
             points[own, index] = values

@@ -13,7 +13,6 @@ from typing import TypeAlias
 import numpy as np
 
 from fairc.ir import nodes as n
-from fairc.ir import walk
 from fairc.ir.interpreter import holds
 from fairc.search.domain import Axis, Domain
 
@@ -23,8 +22,8 @@ _Box: TypeAlias = dict[int, _Spans]
 _Node: TypeAlias = tuple[n.Expression, "_Node", "_Node"] | tuple[n.Block] | tuple[n.If, int]
 """A test with its two outcomes, a block, or an `if` from one of its arms on."""
 
-_MOST_STEPS = 150_000
-_FEWEST_STEPS = 300
+_QUICK_STEPS, _THOROUGH_STEPS = 6_000, 300_000
+_FEW_TREES = 8
 _MOST_CELLS = 2_000_000
 _LARGEST = 1e300
 _MISSING = (math.inf, math.inf)
@@ -34,17 +33,22 @@ _NO: _Node = ((),)
 
 
 class Boxes:
-    def __init__(self, block: n.Block, domain: Domain, expired: Callable[[], bool]) -> None:
+    """Of an ensemble's trees only a few are read, unless it is to be `thorough`."""
+
+    def __init__(
+        self, block: n.Block, domain: Domain, expired: Callable[[], bool], *, thorough: bool
+    ) -> None:
         self._domain = domain
         reader, trees = _Reader(domain), list(_trees(block))
         found: list[_Box] = []
-        # Of many trees, a few at length are enough: each box is then only a hint.
-        steps = max(_MOST_STEPS // max(len(trees), 1) ** 2, _FEWEST_STEPS)
-        steps = _MOST_STEPS // len(trees) if 0 < len(trees) <= 8 else steps
+        steps = _THOROUGH_STEPS if thorough else _QUICK_STEPS
+        if not thorough:
+            trees = trees[:: len(trees) // _FEW_TREES + 1]
+        steps //= max(len(trees), 1)
         for tree in trees:
             if expired() or len(found) * len(domain.axes) > _MOST_CELLS:
                 break
-            found += (box for box in islice(reader.partings(tree), steps) if box is not None)
+            found += (box for box in islice(reader.partings(tree), steps + 100) if box is not None)
         found = list({tuple(sorted(box.items())): box for box in found}.values())
         self.count = len(found)
         self._tables = {}
@@ -78,10 +82,15 @@ def between(axis: Axis, low: np.ndarray, high: np.ndarray, rng: np.random.Genera
 def thresholds(block: n.Block, domain: Domain) -> dict[int, np.ndarray]:
     """The sorted constants that the code compares each ordered axis with, if there are any."""
     cuts: dict[str, set[float]] = {}
-    for expression in walk.expressions(block):
-        match expression.operand if isinstance(expression, n.Not) else expression:
-            case n.Compare(_, n.Variable(name), n.Constant(float(cut))):
-                cuts.setdefault(name, set()).add(cut)
+    waiting = list(block)
+    while waiting:
+        if isinstance(statement := waiting.pop(), n.If):
+            waiting += statement.otherwise
+            for test, body in statement.arms:
+                waiting += body
+                match test.operand if isinstance(test, n.Not) else test:
+                    case n.Compare(left=n.Variable(name), right=n.Constant(float(cut))):
+                        cuts.setdefault(name, set()).add(cut)
     axes = ((index, domain.axes[index]) for index in domain.others)
     return {
         index: np.array(sorted(cuts[axis.variable]))

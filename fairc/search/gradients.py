@@ -11,7 +11,7 @@ from fairc.ir import nodes as n
 from fairc.ir import walk
 from fairc.ir.interpreter import holds
 from fairc.search.domain import Domain
-from fairc.search.evaluation import Batch, Machine, compute, load, plan
+from fairc.search.evaluation import Batch, Machine, Step, compute, load
 from fairc.search.layers import Layer
 
 _MOST_LEVELS = 500
@@ -46,10 +46,10 @@ class Tangent:
 
 
 class Gradient:
-    """Differentiates the value that `quantity` has after `block`. Branches count as fixed."""
+    """Differentiates the value that `quantity` has after the steps. Branches count as fixed."""
 
-    def __init__(self, block: n.Block, quantity: n.Expression, domain: Domain) -> None:
-        self._steps, self._quantity, self._domain = plan(block), quantity, domain
+    def __init__(self, steps: list[Step], quantity: n.Expression, domain: Domain) -> None:
+        self._steps, self._quantity, self._domain = steps, quantity, domain
         self._coded = {
             axis.variable: index
             for index, axis in enumerate(domain.axes)

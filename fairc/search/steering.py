@@ -10,13 +10,16 @@ from fairc.ir.arithmetic import FUNCTIONS
 from fairc.ir.interpreter import UnassignedError
 from fairc.search.archive import Archive
 from fairc.search.domain import Domain
+from fairc.search.evaluation import plan
 from fairc.search.gradients import Gradient
 from fairc.search.pairs import best_pairs
 from fairc.search.problem import Problem
 
 _CANDIDATES = 6
 _MOST_PARENTS = 256
-_DISTRUST = 0.5
+_DISTRUST = 10
+_CROWDING = 0.25
+_MOST_STATEMENTS = 3000
 _CLIMBERS = 4
 _CLIMB_STEPS = 60
 
@@ -33,7 +36,7 @@ class Steering:
             ):
                 # A logit is far closer to linear than its sigmoid.
                 block, quantity, self._squashed = block[:-1], inner, True
-        self._gradient = Gradient(block, quantity, problem.domain)
+        self._gradient = Gradient(plan(block), quantity, problem.domain)
 
     def feels(self, points: np.ndarray) -> bool:
         tangent = self._gradient.at(points)
@@ -61,13 +64,15 @@ class Steering:
         if self._problem.threshold is None or self._squashed:
             # Decisions differ, and a sigmoid is steepest, where the variants lie either side of 0.
             slopes = (tangent.slopes[lows] + tangent.slopes[highs]) / 2
-            wanted = -(low + high) / 2 * (rng.random(len(lows)) < 0.7)
+            chance = 0.35 if self._squashed else 0.9
+            wanted = -(low + high) / 2 * (rng.random(len(lows)) < chance)
         else:
             slopes = tangent.slopes[highs] - tangent.slopes[lows]
-            wanted = np.maximum(1.5 * self._problem.threshold - (high - low), 0)
+            aims = self._problem.threshold * (1 + 0.5 * rng.random(len(lows)) ** 3)
+            wanted = np.maximum(aims - (high - low), 0)
         candidates = stepped(domain, candidates, slopes, wanted, rng)
         low, high = predict()
-        merits = self._promise(low, high) - 0.5 * np.minimum(archive.crowding(candidates), 2)
+        merits = self._promise(low, high) - _CROWDING * np.minimum(archive.crowding(candidates), 2)
         # A tangent is the less reliable the further it is followed.
         distances = ((candidates - parents[lows]) / _widths(domain))[:, domain.others]
         merits -= _DISTRUST * np.nansum(distances**2, axis=1)
@@ -87,8 +92,10 @@ class Steering:
 
 
 def steering(problem: Problem) -> Steering | None:
-    """None if neither a score nor a comparison stands behind the decision."""
+    """None for trees, and if neither a score nor a comparison stands behind the decision."""
     block = problem.block or ()
+    if not _computes_with(block, {axis.variable for axis in problem.domain.axes}):
+        return None
     for index, statement in reversed(list(enumerate(block))):
         match statement:
             case n.Assign(name) if name == problem.score and problem.threshold is not None:
@@ -98,6 +105,21 @@ def steering(problem: Problem) -> Steering | None:
             ):
                 return Steering(problem, block[:index], margin)
     return None
+
+
+def _computes_with(block: n.Block, names: set[str]) -> bool:
+    """Whether an input is used other than to choose a branch, as far as a quick look can tell."""
+    for seen, statement in enumerate(walk.statements(block)):
+        if seen > _MOST_STATEMENTS:
+            break
+        if isinstance(statement, n.If):
+            tests = [test for test, _ in statement.arms if isinstance(test, n.Compare)]
+            used = [test for test in tests if walk.depth(test) > 1]
+        else:
+            used = list(walk.expressions((statement,)))
+        if any(names.intersection(walk.variables(expression)) for expression in used):
+            return True
+    return False
 
 
 def _margin(test: n.Expression) -> n.Expression | None:
@@ -140,7 +162,7 @@ class Gates:
     """
 
     def __init__(self, block: n.Block, domain: Domain) -> None:
-        self._block, self._domain = block, domain
+        self._domain = domain
         self._gates: list[tuple[int, n.Expression]] = []
         tainted = {domain.axes[index].variable for index in domain.sensitive}
         for index, statement in enumerate(block):
@@ -156,6 +178,7 @@ class Gates:
                         node.left, n.Variable
                     ):
                         self._gates.append((index, margin))
+        self._plan = plan(block) if self._gates else []
         self._turn = self._steps = 0
         self._climbers = np.zeros((0, len(domain.axes)))
         self._gradient: Gradient | None = None
@@ -189,6 +212,6 @@ class Gates:
                 return self._climbers
         self._turn += 1
         index, quantity = self._gates[-self._turn % len(self._gates)]
-        self._gradient, self._steps = Gradient(self._block[:index], quantity, domain), 0
+        self._gradient, self._steps = Gradient(self._plan[:index], quantity, domain), 0
         self._climbers = domain.draw(_CLIMBERS, rng)
         return self._climbers

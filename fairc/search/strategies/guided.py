@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairc.ir.nodes import Block
 from fairc.search.archive import Archive
 from fairc.search.boxes import Boxes, between, thresholds
 from fairc.search.domain import MOST_LEVELS
@@ -17,7 +18,10 @@ from fairc.search.trial import Feedback, Trial
 _SMALLEST_ROUND, _LARGEST_ROUND = 32, 4096
 _MOST_CELLS = 250_000
 _LEAST_SHARE = 0.01
+_GREED = 12
+_REPEAT_COST = 0.1
 _MEMORY = 0.7
+_PATIENCE = 300
 _CLIMBS_A_ROUND = 12
 
 
@@ -40,7 +44,12 @@ class _Search:
     def __init__(self, trial: Trial, rng: np.random.Generator) -> None:
         self._trial, self._rng, self._domain = trial, rng, trial.problem.domain
         self._archive = Archive(trial.problem, rng)
-        self._sources = [_Source(self._fresh), self._mutations(), _Source(self._crossed)]
+        self._sources = [
+            _Source(self._fresh),
+            self._mutations(),
+            _Source(self._nudged),
+            _Source(self._crossed),
+        ]
         self._gates: Gates | None = None
 
     def run(self) -> None:
@@ -55,13 +64,14 @@ class _Search:
             if self._round(size) < size / 4 and self._domain.size <= MOST_LEVELS:
                 trial.test(self._rng.permutation(self._listing()))
                 return
-            if block is not None and not len(self._archive.hits):
-                self._climb()
+            patient = trial.tried < min(_PATIENCE, trial.budget / 4)
+            if block is not None and trial.running and not patient and not len(self._archive.hits):
+                self._dig(block)
 
     def _round(self, size: int) -> int:
         """Returns how many of the points were new."""
         rates = np.array([source.worth / source.offered for source in self._sources])
-        shares = ((rates + 1e-3) / (rates.max() + 1e-3)) ** 4 + _LEAST_SHARE
+        shares = ((rates + 1e-3) / (rates.max() + 1e-3)) ** _GREED + _LEAST_SHARE
         counts = self._rng.multinomial(size, shares / shares.sum())
         order = [i for i in np.argsort(-rates, kind="stable") if counts[i]]
         parts = [self._sources[i].propose(counts[i]) for i in order]
@@ -71,7 +81,9 @@ class _Search:
         for i, part in zip(order, parts, strict=True):
             source, own = self._sources[i], slice(start, start := start + len(part))
             source.worth = _MEMORY * source.worth + worth[own].sum()
-            source.offered = _MEMORY * source.offered + len(part)
+            # A repeat costs a little time, and none of the budget.
+            cost = np.where(feedback.new[own], 1, _REPEAT_COST).sum()
+            source.offered = _MEMORY * source.offered + cost
             if source.review:
                 fields = feedback.hit, feedback.gap, feedback.scores, feedback.new
                 source.review(Feedback(*(values[own] for values in fields)))
@@ -80,17 +92,22 @@ class _Search:
     def _read_structure(self, tried: np.ndarray) -> None:
         problem, archive, rng = self._trial.problem, self._archive, self._rng
         assert problem.block is not None
-        boxes = Boxes(problem.block, self._domain, lambda: self._trial.expired)
-        if boxes.count:
-            self._sources.append(self._in_boxes(boxes))
+        self._add_boxes(problem.block, thorough=False)
         if cuts := thresholds(problem.block, self._domain):
             self._sources.append(_Source(lambda count: self._between(cuts, count)))
         if len(tried) and (steer := steering(problem)) and steer.feels(tried):
             self._sources.append(_Source(lambda count: steer.propose(archive, count, rng)))
 
-    def _climb(self) -> None:
+    def _add_boxes(self, block: Block, *, thorough: bool) -> None:
+        boxes = Boxes(block, self._domain, lambda: self._trial.expired, thorough=thorough)
+        if boxes.count:
+            self._sources.append(self._in_boxes(boxes))
+
+    def _dig(self, block: Block) -> None:
+        """While nothing is found: read every tree in full, and open the gates one by one."""
         if self._gates is None:
-            self._gates = Gates(self._trial.problem.block or (), self._domain)
+            self._add_boxes(block, thorough=True)
+            self._gates = Gates(block, self._domain)
         for _ in range(_CLIMBS_A_ROUND):
             if self._gates and self._trial.running and not len(self._archive.hits):
                 points = self._gates.propose(self._rng)
@@ -123,6 +140,10 @@ class _Search:
             return children[chosen]
 
         return _Source(propose, lambda told: self._archive.credit(changed, told.hit & told.new))
+
+    def _nudged(self, count: int) -> np.ndarray:
+        """The safest move: one small change to an input with a wide gap."""
+        return self._archive.mutated(self._archive.parents(count, daring=0), 1, reach=0.3)
 
     def _crossed(self, count: int) -> np.ndarray:
         one, other = (self._archive.parents(3 * count) for _ in range(2))
