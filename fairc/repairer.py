@@ -6,6 +6,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fairc.labels import true_labels
 from fairc.models.refitting import require_refittable
 from fairc.output import check_output
 from fairc.population.weights import rescale
+from fairc.program import Program
 from fairc.search.models import model_problem
 from fairc.search.repair_measures import blinded, is_lower, measured, measured_blind
 from fairc.search.repair_result import RepairResult, Round, pickled
@@ -52,7 +54,7 @@ def repair(
     `progress` is called with each round as it ends. The other keywords are those of `search`.
     """
     started = time.monotonic()
-    columns = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
+    columns: list[Any] = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
     if not columns or None in columns:
         raise FaircError("--sensitive: name the column in which a pair differs")
     search = strategy_named(strategy)
@@ -68,7 +70,7 @@ def repair(
     }
     if output is not None:
         check_output(output, inputs)
-    if os.path.splitext(inputs.get("model", ""))[1].lower() == ".fr" or hasattr(model, "header"):
+    if os.path.splitext(inputs.get("model", ""))[1].lower() == ".fr" or isinstance(model, Program):
         raise FaircError("A compiled program can't be refitted. Give the model that it came from.")
 
     subject = open_subject(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -162,7 +162,7 @@ def _is_frozen(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_is_frozen, value))
     if isinstance(value, FrozenEstimator):
-        return hasattr(value, "predict")
+        return bool(is_classifier(value) or is_regressor(value))
     if isinstance(value, type) or not hasattr(value, "get_params"):
         return False
     settings = value.get_params(deep=False)

@@ -9,7 +9,7 @@ from fairc.search.repair_result import Measures, RepairResult, Round
 
 
 def describe_repair(result: RepairResult, output: str) -> str:
-    names = ", ".join(map(str, result.sensitive))
+    names = ", ".join(own if isinstance(own, str) else f"column {own}" for own in result.sensitive)
     models = {
         "your model": result.given,
         "before": result.before,

@@ -10,7 +10,8 @@ from fairc.search.retraining import Bench
 from fairc.search.share import population_share
 
 FEWEST_IN_GROUP = 10
-_SHARE_SECONDS = 5.0
+_SHARE_SECONDS = 30.0
+"""A safeguard. The share limits its own work, so the clock seldom changes a result."""
 
 
 def measured(bench: Bench, model: Model, notes: list[str]) -> Measures:

@@ -149,7 +149,8 @@ def test_a_continuous_sensitive_column_is_judged_without_an_upper_bound():
     model = trained(LogisticRegression(), rows)
     result = fairc.repair(model, rows, **QUICK | {"sensitive": "age"})
     assert result.helped
-    assert result.after.share[0] < result.before.share[0] / 2 < result.after.share[1] == 1
+    assert result.after.share[0] < result.before.share[0] / 2
+    assert result.after.share[1] == 1
 
 
 def test_a_regressor_is_repaired_at_its_cutoff():
