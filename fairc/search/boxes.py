@@ -65,7 +65,8 @@ class Boxes:
             picks = starts[chosen[rows]] + rng.integers(counts[chosen[rows]])
             low, high = spans[picks].T
             gaps = low == math.inf
-            values = between(self._domain.axes[index], *np.where(gaps, 0, [low, high]), rng)
+            low, high = np.where(gaps, 0, [low, high])
+            values = between(self._domain.axes[index], low, high, rng)
             points[rows, index] = np.where(gaps, np.nan, values)
         return points
 

@@ -90,7 +90,8 @@ class Forest:
         places: dict[_Feature, int] = {}
         # A model's decision and its score often come from trees that differ only in their leaves.
         shapes: dict[bytes, int] = {}
-        parts, roots, size = [], [], 0
+        roots: list[int] = []
+        parts, size = [], 0
         self._leaves = []
         for tree in trees:
             own = np.array([places.setdefault(feature, len(places)) for feature in tree.features])

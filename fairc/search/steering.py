@@ -114,7 +114,7 @@ def _computes_with(block: n.Block, names: set[str]) -> bool:
             break
         if isinstance(statement, n.If):
             tests = [test for test, _ in statement.arms if isinstance(test, n.Compare)]
-            used = [test for test in tests if walk.depth(test) > 1]
+            used: list[n.Expression] = [test for test in tests if walk.depth(test) > 1]
         else:
             used = list(walk.expressions((statement,)))
         if any(names.intersection(walk.variables(expression)) for expression in used):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -11,8 +10,8 @@ import numpy as np
 from fairc.ir.nodes import Block
 from fairc.search.archive import Archive
 from fairc.search.boxes import Boxes, between, thresholds
-from fairc.search.domain import MOST_LEVELS
 from fairc.search.steering import Gates, steering
+from fairc.search.strategies.random import untried
 from fairc.search.trial import Feedback, Trial
 
 _SMALLEST_ROUND, _LARGEST_ROUND = 32, 4096
@@ -61,9 +60,10 @@ class _Search:
         largest = max(min(_LARGEST_ROUND, _MOST_CELLS // len(self._domain.axes)), _SMALLEST_ROUND)
         while trial.running:
             size = min(max(trial.tried // 8, _SMALLEST_ROUND), largest)
-            if self._round(size) < size / 4 and self._domain.size <= MOST_LEVELS:
-                trial.test(self._rng.permutation(self._listing()))
-                return
+            if self._round(size) < size / 8:
+                # The sources repeat themselves, as they do when a small domain is nearly used up.
+                points = untried(trial, size, self._rng)
+                self._archive.learn(points, trial.test(points))
             patient = trial.tried < min(_PATIENCE, trial.budget / 4)
             if block is not None and trial.running and not patient and not len(self._archive.hits):
                 self._dig(block)
@@ -180,16 +180,3 @@ class _Search:
             np.add.at(draws, chosen, 1)
 
         return _Source(propose, review)
-
-    def _listing(self) -> np.ndarray:
-        """Every point of a small domain, whose last few are slow to come by chance."""
-        domain = self._domain
-        points = domain.draw(1, self._rng).repeat(int(domain.size), axis=0)
-        places = np.arange(len(points))
-        for index in domain.others:
-            axis = domain.axes[index]
-            assert axis.levels is not None
-            levels = np.append(axis.levels, [math.nan] * axis.missing)
-            places, own = np.divmod(places, len(levels))
-            points[:, index] = levels[own]
-        return points

@@ -8,13 +8,14 @@ from fairc.errors import FaircError
 from fairc.inputs.spelling import suggest
 from fairc.search.strategies.aequitas import aequitas
 from fairc.search.strategies.genetic import genetic
+from fairc.search.strategies.guided import guided
 from fairc.search.strategies.random import random_search
 from fairc.search.trial import Strategy
 
 DEFAULT_STRATEGY = "guided"
 
 STRATEGIES: dict[str, Strategy] = {
-    "guided": random_search,
+    "guided": guided,
     "random": random_search,
     "aequitas-random": partial(aequitas, directions=False, axes=False),
     "aequitas-semi": partial(aequitas, directions=True, axes=False),
