@@ -120,7 +120,7 @@ def split(condition: n.Expression, world: World) -> Sides:
                 going = [one for side, _ in sides for one in side]
                 stopped += [one for _, side in sides for one in side]
                 going = [merged(going)] if len(going) > MOST_WORLDS else going
-            return (going, stopped)[::order]
+            return (going, stopped) if order == 1 else (stopped, going)
         case n.Compare() | n.Member() | n.IsMissing():
             return _split_test(condition, world)
         case _:
