@@ -11,9 +11,9 @@ _MOST_HITS = 20_000
 _MOST_NEAR = 64
 _MOST_CELLS = 4_000_000
 _SLOTS = 1 << 20
-_NOVELTY = 0.3
+_NOVELTY = 0.45
 _RIVALS = 16
-_DARING = 0.25
+_DARING = 0.4
 
 
 class Archive:

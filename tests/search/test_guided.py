@@ -2,7 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from fairc.ir import nodes as n
 from fairc.ir.header import Column
 from fairc.ir.parser import parse
 from fairc.search.domain import Axis, listed_axis
@@ -11,6 +14,7 @@ from fairc.search.problem import Problem
 from fairc.search.strategies.guided import guided
 from fairc.search.trial import Trial
 from fairc.search.variants import with_variants
+from tests.search.test_evaluation import DOMAIN, assignments, branches, conditions, trees
 
 
 def whole(name, high, missing=False):
@@ -38,6 +42,10 @@ def problem_of(code, axes, threshold=None, score=None):
     body = "".join(f"  {line}\n" for line in code.splitlines())
     block = parse(f"def popModel():\n{head}  sensitiveAttribute(s > 0)\ndef F():\n{body}").decision
     domain = with_variants([*axes, whole("s", 1)], [len(axes)], block)
+    return checked_problem(block, domain, threshold, score)
+
+
+def checked_problem(block, domain, threshold, score):
     answers = decider(block, score, domain)
 
     def decide(points):
@@ -144,3 +152,16 @@ def test_tries_nothing_after_the_deadline():
     trial = Trial(problem_of(PLANTED["tree"], CUBE), 1000, deadline=0)
     guided(trial, np.random.default_rng(0))
     assert trial.tried == 0
+
+
+@settings(max_examples=20)
+@given(
+    st.lists(trees | assignments | branches(assignments), max_size=3),
+    conditions,
+    st.sampled_from([None, 0.0, 0.5]),
+    st.integers(0, 2),
+)
+def test_any_program_is_searched_to_the_end_of_the_budget(parts, target, threshold, sensitive):
+    block = (n.Assign("y", n.Variable("b")), *sum(parts, ()), n.Mark("fairnessTarget", target))
+    domain = with_variants(DOMAIN.axes, [sensitive], block)
+    assert searched(checked_problem(block, domain, threshold, "y"), 120).remaining == 0
