@@ -107,7 +107,7 @@ def repair(
     after = measured(bench, retrained.model, warnings) if retrained.kept else before
     result = RepairResult(
         model=retrained.model.estimator,
-        helped=is_lower(after, before) and is_lower(after, given),
+        helped=is_lower(after, given),
         sensitive=tuple(bench.sensitive),
         threshold=threshold,
         favourable=subject.model.favourable,

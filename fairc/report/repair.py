@@ -5,6 +5,7 @@ from __future__ import annotations
 from fairc.report.escaping import printable
 from fairc.report.figures import percent, rate_range
 from fairc.report.table import table
+from fairc.search.repair_measures import is_lower
 from fairc.search.repair_result import Measures, RepairResult, Round
 
 
@@ -46,22 +47,21 @@ def describe_round(latest: Round) -> str:
 
 
 def _conclusion(result: RepairResult) -> str:
-    before, after = result.before, result.after
+    given, before, after = result.given, result.before, result.after
     if result.helped:
+        fell = f"The repair helped: the share fell from {_middle(given)} to {_middle(after)}"
+        if not is_lower(after, before):
+            return f"{fell}, but a refit without counterexamples does about as well."
         points = 100 * (after.accuracy - before.accuracy)
-        return (
-            f"The repair helped: the share fell from {_middle(before)} to {_middle(after)}, and "
-            f"accuracy changed by {points:+.1f} points."
-        )
-    if not result.given.share[1]:
+        return f"{fell}, and accuracy changed by {points:+.1f} points."
+    if not given.share[1]:
         reason = "your model's share is already 0"
     elif len(result.rounds) == 1:
         reason = "a plain refit had no counterexamples near the rows to learn from"
     elif not result.kept:
         reason = "no round lowered the share and kept the accuracy"
     else:
-        rival = "your model's" if after.share[1] < before.share[0] else "a plain refit's"
-        reason = f"the new share is not clearly below {rival}"
+        reason = "the new share is not clearly below your model's"
     return f"The repair didn't help: {reason}."
 
 

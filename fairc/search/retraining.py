@@ -30,7 +30,7 @@ PORTIONS = tuple(2.0**power / 400 for power in range(8))
 """The fewest counterexamples that each round looks for, as a part of the training rows."""
 
 _LOSS = 0.01
-_SOLVED, _MOSTLY_SOLVED, _PROGRESS = 0.1, 0.4, 0.8
+_SOLVED, _MOSTLY_SOLVED, _PROGRESS = 0.25, 0.4, 0.8
 _SEARCHED = 0.1
 _GROWTH, _FEWEST_ADDED = 4, 50_000
 _PROBES, _MOST_ANSWERS = 10_000, 200_000
