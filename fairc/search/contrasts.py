@@ -5,17 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections import ChainMap
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from fairc.ir import nodes as n
 from fairc.ir import walk
+from fairc.ir.collector import paused_collector
 from fairc.ir.interpreter import holds
-from fairc.search.domain import Axis
+from fairc.search.domain import Axis, Domain
 from fairc.search.problem import Problem
-from fairc.search.rewriting import Names, leading_to, only_marks, target_as
+from fairc.search.rewriting import Names, leading_to, target_as
 from fairc.search.variants import MOST_VARIANTS
 
 
@@ -28,21 +30,52 @@ class _Shape(IntEnum):
     ANY = 3
 
 
-def answering(problem: Problem) -> tuple[n.Block, str]:
-    """Code with no marks, and the variable in which it leaves what a pair is compared by."""
+@dataclass(frozen=True, slots=True)
+class Answering:
+    """Code with no marks, and the variable in which it leaves what a pair is compared by.
+
+    `sizes` counts the nodes of each outermost statement.
+    """
+
+    block: n.Block
+    answer: str
+    sizes: tuple[int, ...]
+
+
+# Each pass over a forest takes a while, and a search asks for both shares.
+_ANSWERING: WeakKeyDictionary[Problem, Answering] = WeakKeyDictionary()
+_CONTRASTED: WeakKeyDictionary[Problem, Domain] = WeakKeyDictionary()
+
+
+def answering(problem: Problem) -> Answering:
     assert problem.block is not None
-    target = Names(problem.block, [axis.variable for axis in problem.domain.axes]).fresh("favoured")
-    answer = target if problem.threshold is None else str(problem.score)
-    return leading_to(
-        target_as(only_marks(problem.block, "fairnessTarget"), target), answer
-    ), answer
+    if problem not in _ANSWERING:
+        variables = [axis.variable for axis in problem.domain.axes]
+        target = Names(problem.block, variables).fresh("favoured")
+        answer = target if problem.threshold is None else str(problem.score)
+        block = leading_to(target_as(problem.block, target), answer)
+        sizes = (
+            sum(1 for whole in walk.expressions((one,)) for _ in walk.subexpressions(whole))
+            for one in block
+        )
+        _ANSWERING[problem] = Answering(block, answer, tuple(sizes))
+    return _ANSWERING[problem]
 
 
 def contrasted(problem: Problem) -> Problem:
     """The problem with those variants. They are `complete` if no others could add a difference."""
     if problem.block is None:
         return problem
-    domain, (block, answer) = problem.domain, answering(problem)
+    if problem not in _CONTRASTED:
+        with paused_collector():
+            _CONTRASTED[problem] = _contrasts(problem.domain, answering(problem))
+    narrowed = replace(problem, domain=_CONTRASTED[problem])
+    _ANSWERING[narrowed] = answering(problem)
+    return narrowed
+
+
+def _contrasts(domain: Domain, code: Answering) -> Domain:
+    block, answer = code.block, code.answer
     values, complete = [], True
     for position, index in enumerate(domain.sensitive):
         axis = domain.axes[index]
@@ -60,9 +93,9 @@ def contrasted(problem: Problem) -> Problem:
             complete &= len(own) == axis.size
         values.append(own)
     if math.prod(map(len, values)) > MOST_VARIANTS:
-        return problem
+        return domain
     variants = np.array(list(itertools.product(*values)))
-    return replace(problem, domain=replace(domain, variants=variants, complete=complete))
+    return replace(domain, variants=variants, complete=complete)
 
 
 def _classes(axis: Axis, block: n.Block) -> np.ndarray | None:

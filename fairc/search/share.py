@@ -12,12 +12,12 @@ import numpy as np
 from fairc.errors import FaircError
 from fairc.ir import interpreter
 from fairc.ir import nodes as n
-from fairc.search.contrasts import contrasted
+from fairc.search.contrasts import answering, contrasted
 from fairc.search.pairs import batch_size, best_pairs
 from fairc.search.populations import population_of
 from fairc.search.problem import Problem
 from fairc.search.result import Estimate
-from fairc.search.share_bounds import proved_bounds, size_of, useful_width
+from fairc.search.share_bounds import proved_bounds, useful_width
 from fairc.verify import clock
 from fairc.verify.contract import Unsupported
 from fairc.verify.result import Guarantee, Interval
@@ -32,7 +32,7 @@ _MOST_ANSWERS = 400_000
 _MOST_ASKED = 60_000
 """Answers from a model that doesn't compile, which may be slow."""
 
-_MOST_WORK = 10_000_000_000
+_MOST_WORK = 5_000_000_000
 """Answers times the size of the code."""
 
 _PROOF_SHARE = 0.7
@@ -133,7 +133,7 @@ def _individuals(problem: Problem, population: n.Block, seed: int) -> _Draws:
 def _affordable(problem: Problem, draws: int, part: float = 1.0) -> int:
     answers = _MOST_ASKED
     if problem.block is not None:
-        answers = min(_MOST_ANSWERS, _MOST_WORK // size_of(problem.block))
+        answers = min(_MOST_ANSWERS, _MOST_WORK // sum(answering(problem).sizes))
     return min(draws, max(int(answers * part) // len(problem.domain.variants), _LEAST_DRAWS))
 
 

@@ -9,7 +9,6 @@ from itertools import pairwise
 import numpy as np
 
 from fairc.ir import nodes as n
-from fairc.ir import walk
 from fairc.ir.collector import paused_collector
 from fairc.search.contrasts import answering
 from fairc.search.problem import Problem
@@ -41,8 +40,9 @@ def useful_width(share: float) -> float:
 
 def proved_bounds(problem: Problem, population: n.Block, deadline: float) -> Interval:
     """Raises `Unsupported` if a proof is out of reach. The deadline is on `verify`'s clock."""
-    block, answer = answering(problem)
-    copies, sizes = len(problem.domain.variants), [size_of((one,)) for one in block]
+    code = answering(problem)
+    block, answer = code.block, code.answer
+    copies, sizes = len(problem.domain.variants), code.sizes
     if copies > _MOST_COPIES:
         raise Unsupported(f"the decision can tell {copies:,} sensitive values apart")
     is_tree = isinstance(block[int(np.argmax(sizes))], n.If) and 2 * max(sizes) > sum(sizes)
@@ -56,10 +56,6 @@ def proved_bounds(problem: Problem, population: n.Block, deadline: float) -> Int
         form = normalise(_product(problem, population, block, answer), _EVERYONE, expired)
         effort = Effort(expired, pool, 2, 0, lambda: np.ones((1, 2)))
         return _narrow(_terms(_as_one_tree(form)), effort)
-
-
-def size_of(block: n.Block) -> int:
-    return sum(1 for whole in walk.expressions(block) for _ in walk.subexpressions(whole))
 
 
 def _product(problem: Problem, population: n.Block, block: n.Block, answer: str) -> n.Code:
