@@ -16,7 +16,7 @@ def describe_search(result: SearchResult, output: str | None = None) -> str:
         lines += [favourable_line(result.favourable, result.favourable_assumed), ""]
     lines += [search_verdict(result), *search_figures(result)]
     if result.pattern:
-        lines += ["", *_pattern_lines(result.pattern)]
+        lines += ["", *_pattern_lines(result.pattern, result.threshold is not None)]
     if result.comparison:
         lines += ["", *comparison_lines(result.comparison)]
     if result.verdict == "found":
@@ -56,14 +56,14 @@ def search_figures(result: SearchResult) -> list[str]:
     ]
 
 
-def _pattern_lines(pattern: Pattern) -> list[str]:
+def _pattern_lines(pattern: Pattern, scored: bool) -> list[str]:
     ours, theirs = {
         "rows": ("affected rows", "all rows"),
         "domain": ("pairs found", "uniform domain"),
     }[pattern.among]
     lines = [
-        f"For {percent(pattern.advantaged_share)} of the {ours}, the better-treated one has "
-        f"{printable(pattern.advantaged)}."
+        f"For {percent(pattern.advantaged_share)} of the {ours}, the "
+        f"{'higher-scored' if scored else 'favoured'} one has {printable(pattern.advantaged)}."
     ]
     if not pattern.clusters:
         return lines
