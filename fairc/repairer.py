@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import os
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
-from fairc.arguments import check_number, check_whole
 from fairc.errors import FaircError
 from fairc.labels import true_labels
 from fairc.models.refitting import require_refittable
@@ -23,9 +20,8 @@ from fairc.search.repair_result import RepairResult, Round, pickled
 from fairc.search.repair_split import split_rows
 from fairc.search.retraining import Bench, retrain
 from fairc.search.strategies.table import strategy_named
+from fairc.searcher import checked_search
 from fairc.subject import Subject, open_subject
-
-MOST_INPUTS = 10_000_000
 
 
 def repair(
@@ -54,15 +50,9 @@ def repair(
     `progress` is called with each round as it ends. The other keywords are those of `search`.
     """
     started = time.monotonic()
-    columns: list[Any] = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
-    if not columns or None in columns:
-        raise FaircError("--sensitive: name the column in which a pair differs")
+    columns = checked_search(sensitive, budget, threshold, seed)
+    threshold = None if threshold is None else float(threshold)
     search = strategy_named(strategy)
-    check_whole("budget", budget, 1, MOST_INPUTS)
-    check_whole("seed", seed, 0)
-    if threshold is not None:
-        check_number("threshold", threshold, lambda gap: 0 <= gap < math.inf, "from 0 up")
-        threshold = float(threshold)
     inputs = {
         role: os.path.realpath(os.path.expanduser(path))
         for role, path in (("model", model), ("data", data))

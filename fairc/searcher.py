@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from fairc.arguments import check_number, check_timeout, check_whole
 from fairc.errors import FaircError
 from fairc.search.course import Plan, run_search
 from fairc.search.opening import open_problem
 from fairc.search.result import SearchResult
-from fairc.search.strategies.table import STRATEGIES, strategy_named
+from fairc.search.strategies.table import DEFAULT_STRATEGY, STRATEGIES, strategy_named
 
 MOST_INPUTS = 10_000_000
 MOST_RUNS = 1000
@@ -43,15 +44,8 @@ def search(
     `budget` distinct inputs, and a solver settles the matter if it finds nothing. `runs` also
     compares the strategies over that many seeds. The other keywords are those of `compile`.
     """
-    columns = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
-    if not columns or None in columns:
-        raise FaircError("--sensitive: name the column in which a pair differs")
-    check_whole("budget", budget, 1, MOST_INPUTS)
-    check_whole("seed", seed, 0)
+    columns = checked_search(sensitive, budget, threshold, seed)
     check_timeout(timeout)
-    if threshold is not None:
-        check_number("threshold", threshold, lambda gap: 0 <= gap < math.inf, "from 0 up")
-        threshold = float(threshold)
     if runs is not None:
         check_whole("runs", runs, 2, MOST_RUNS)
     plan = Plan(_strategies(strategy, runs), int(budget), runs, float(timeout), int(seed))
@@ -65,14 +59,28 @@ def search(
         "weight": weight,
         "trust": trust,
     }
-    problem, decided = open_problem(model, data, columns, threshold, options)
+    problem, decided = open_problem(
+        model, data, columns, None if threshold is None else float(threshold), options
+    )
     return run_search(problem, plan, decided, {"model": model, "data": data})
+
+
+def checked_search(sensitive: object, budget: int, threshold: float | None, seed: int) -> list[Any]:
+    """Checks what `search` and `repair` both take, and returns the sensitive columns."""
+    columns = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
+    if not columns or None in columns:
+        raise FaircError("--sensitive: name the column in which a pair differs")
+    check_whole("budget", budget, 1, MOST_INPUTS)
+    check_whole("seed", seed, 0)
+    if threshold is not None:
+        check_number("threshold", threshold, lambda gap: 0 <= gap < math.inf, "from 0 up")
+    return columns
 
 
 def _strategies(strategy: str | Sequence[str] | None, runs: int | None) -> list[str]:
     """A comparison takes those that are named, or one against `random`, or else all."""
     if strategy is None:
-        return list(STRATEGIES) if runs else ["guided"]
+        return list(STRATEGIES) if runs else [DEFAULT_STRATEGY]
     listed = strategy if isinstance(strategy, list | tuple) else [strategy]
     names = list(dict.fromkeys(name.strip() for entry in listed for name in str(entry).split(",")))
     for name in names or [""]:

@@ -55,19 +55,19 @@ class Run:
 
 def evaluate(expression: n.Expression, columns: Mapping[str, np.ndarray], size: int) -> np.ndarray:
     """The expression's value on each row, as a column."""
-    machine = _Machine(columns, size, None)
+    machine = Machine(columns, size, None)
     with np.errstate(all="ignore"):
         return machine.decode(np.full(size, machine.value(expression, None)))
 
 
 def holds(expression: n.Expression, columns: Mapping[str, np.ndarray], size: int) -> np.ndarray:
     with np.errstate(all="ignore"):
-        return np.full(size, _Machine(columns, size, None).truth(expression, None))
+        return np.full(size, Machine(columns, size, None).truth(expression, None))
 
 
 def run(code: n.Code, size: int, rng: np.random.Generator) -> Run:
     """Run `popModel`, then `F`."""
-    machine = _Machine({}, size, rng)
+    machine = Machine({}, size, rng)
     machine.declare(code.population)
     for statement in walk.statements(code.population + code.decision):
         if isinstance(statement, n.Group):
@@ -84,7 +84,7 @@ def decide(
     rng: np.random.Generator | None = None,
 ) -> Run:
     """Run `F` alone. Only the columns that it reaches are read, and none is changed."""
-    machine = _Machine(columns, size, rng)
+    machine = Machine(columns, size, rng)
     machine.execute(code.decision)
     return machine.result()
 
@@ -99,7 +99,7 @@ def draw(code: n.Code, size: int, rng: np.random.Generator) -> dict[str, np.ndar
     tried = kept = 0
     count = min(size, _BATCH)
     while True:
-        machine = _Machine({}, count, rng)
+        machine = Machine({}, count, rng)
         machine.declare(code.population)
         machine.execute(code.population)
         # Copies, since F may assign to them.
@@ -120,7 +120,7 @@ def draw(code: n.Code, size: int, rng: np.random.Generator) -> dict[str, np.ndar
         count = min(_BATCH, int(1.2 * (size - kept) * (tried + 1) / (kept + 1)) + 100)
 
 
-class _Machine:
+class Machine:
     def __init__(
         self, columns: Mapping[str, np.ndarray], size: int, rng: np.random.Generator | None
     ) -> None:

@@ -7,19 +7,17 @@ stands. The interpreter runs every other statement, so it still defines what a p
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fairc.ir import nodes as n
 from fairc.ir import walk
-from fairc.ir.interpreter import UnassignedError, _Machine
+from fairc.ir.interpreter import Machine, UnassignedError
 from fairc.search.domain import Domain
 from fairc.search.forests import Forest, read_tree
 from fairc.search.layers import Layer, read_unit, worth_a_layer
 from fairc.search.problem import Answers, Decider
-
-Machine: TypeAlias = _Machine
 
 _MOST_ROWS = 8192
 _MOST_CELLS = 8_000_000

@@ -34,8 +34,9 @@ class Problem:
 
     `block` is `F` over the axes' variables, with no draws, and assigns the variable `score` if
     there is one. It is `None` for a model that doesn't compile. `decide` is the quick way to the
-    answers, and `judge` asks the original model, where that is another. `rows` holds the real
-    rows as points, which may lie outside the domain. One of `subject` and `program` is the origin.
+    answers, and `judge` asks the original model or the interpreter, where that is another. `rows`
+    holds the real rows as points, which may lie outside the domain. One of `subject` and `program`
+    is the origin.
     """
 
     domain: Domain

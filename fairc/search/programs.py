@@ -18,7 +18,7 @@ from fairc.program import Program
 from fairc.search import rewriting
 from fairc.search.domain import Axis, listed_axis
 from fairc.search.evaluation import decider
-from fairc.search.problem import Problem
+from fairc.search.problem import Answers, Problem
 from fairc.search.reach import supports_of
 from fairc.search.rewriting import Names, assigned, inputs, marks, only_marks
 from fairc.search.supports import Support, numbers
@@ -66,8 +66,14 @@ def program_problem(
         )
     domain = with_variants(axes, [variables.index(variable) for variable in chosen], block)
     decide = decider(block, score, domain)
+
+    def judge(points: np.ndarray) -> Answers:
+        """The interpreter, whose order of summing is the reference where `decide` has its own."""
+        run = interpreter.decide(n.Code((), block), domain.columns(points), len(points))
+        return Answers(run.target, None if score is None else run.variables[score])
+
     return Problem(
-        domain, block, score, threshold, decide, None, None, None, program, tuple(warnings)
+        domain, block, score, threshold, decide, judge, None, None, program, tuple(warnings)
     )
 
 

@@ -178,14 +178,14 @@ def test_the_command_writes_a_file_that_needs_no_trust(files, case, capsys):
     capsys.readouterr()
     status = main([*files, "-o", "new.pkl", "--json", "--budget", "300"])
     printed = json.loads(capsys.readouterr().out)
-    assert (printed["format"], status) == (1, 0 if printed["helped"] else 1)
+    assert (printed["format"], status) == (1, 0)
     assert isinstance(read_model("new.pkl")[-1], MLPClassifier)
 
 
 def test_the_command_says_when_it_did_not_help(files, case, capsys):
     with open("model.pkl", "wb") as file:
         pickle.dump(trained(LogisticRegression(), case[1].drop(columns="sex")), file)
-    assert main([*files, "-o", "new.pkl"]) == 1
+    assert main([*files, "-o", "new.pkl"]) == 0
     assert "didn't help: your model's share is already 0" in capsys.readouterr().out
 
 
