@@ -7,6 +7,7 @@ import importlib
 from fairc.errors import FaircError
 
 EXTRAS = {
+    "dask": ("distributed",),
     "keras": ("h5py",),
     "lightgbm": ("lightgbm",),
     "onnx": ("onnx", "onnxruntime"),
