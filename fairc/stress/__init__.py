@@ -1,0 +1,1 @@
+"""How fairness holds up when the population shifts."""
