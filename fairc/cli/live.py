@@ -1,4 +1,4 @@
-"""Progress on a terminal: what is running, and the bounds as they narrow."""
+"""Progress on a terminal: what is running, the bounds as they narrow, and a bar."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from fairc.cli.streams import encodable
 from fairc.report.escaping import printable
@@ -20,8 +21,8 @@ def working(task: str) -> Iterator[Callable[[VerifyResult], None] | None]:
 
     Away from a terminal nothing is shown, and there is no callback.
     """
-    terminal = sys.stderr
-    if terminal is None or not terminal.isatty() or os.environ.get("TERM") == "dumb":
+    terminal = _terminal()
+    if terminal is None:
         yield None
         return
 
@@ -52,3 +53,45 @@ def working(task: str) -> Iterator[Callable[[VerifyResult], None] | None]:
         vertical_overflow="crop",
     ):
         yield update
+
+
+@contextmanager
+def counting(task: str) -> Iterator[Callable[[int, int], None] | None]:
+    """Show a bar for `task` on standard error, and give a callback that takes (done, total).
+
+    Away from a terminal nothing is shown, and there is no callback.
+    """
+    terminal = _terminal()
+    if terminal is None:
+        yield None
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(file=terminal, markup=False, emoji=False, highlight=False),
+        transient=True,
+        redirect_stdout=False,
+    ) as bars:
+        bar = bars.add_task(encodable(printable(task), terminal), total=None)
+
+        def update(done: int, total: int) -> None:
+            # What was done before a resumed run began says nothing of its speed.
+            if bars.tasks[0].total is None:
+                bars.reset(bar, total=total, completed=done)
+            else:
+                bars.update(bar, total=total, completed=done)
+
+        yield update
+
+
+def _terminal() -> TextIO | None:
+    stream = sys.stderr
+    if stream is None or not stream.isatty() or os.environ.get("TERM") == "dumb":
+        return None
+    return stream
