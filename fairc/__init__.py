@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from fairc.errors import FaircError
 from fairc.search.repair_result import RepairResult
 from fairc.search.result import SearchResult
+from fairc.stress.result import StressResult
 from fairc.verify.result import VerifyResult
 
 __version__ = "0.1.0"
@@ -21,6 +22,7 @@ __all__ = [
     "Program",
     "RepairResult",
     "SearchResult",
+    "StressResult",
     "VerifyResult",
     "__version__",
     "assert_fair",
@@ -28,6 +30,7 @@ __all__ = [
     "load",
     "repair",
     "search",
+    "stress",
     "verify",
 ]
 
@@ -40,6 +43,7 @@ _HOMES = {
     "load": "fairc.program",
     "repair": "fairc.repairer",
     "search": "fairc.searcher",
+    "stress": "fairc.stresser",
     "verify": "fairc.verifier",
 }
 
@@ -49,6 +53,7 @@ if TYPE_CHECKING:
     from fairc.program import Program, load
     from fairc.repairer import repair
     from fairc.searcher import search
+    from fairc.stresser import stress
     from fairc.verifier import verify
 else:
     # Python binds a package to its parent once, at its first import. That happened above, so

@@ -10,7 +10,13 @@ import argparse
 from typing import NoReturn
 
 import fairc
-from fairc.cli import compile_command, repair_command, search_command, verify_command
+from fairc.cli import (
+    compile_command,
+    repair_command,
+    search_command,
+    stress_command,
+    verify_command,
+)
 from fairc.errors import FaircError
 from fairc.report.escaping import printable
 
@@ -19,6 +25,7 @@ COMMANDS = {
     "verify": verify_command,
     "search": search_command,
     "repair": repair_command,
+    "stress": stress_command,
 }
 
 

@@ -15,6 +15,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from fairc.errors import FaircError
 from fairc.models.model import Model
@@ -36,13 +37,16 @@ def refit(
     labels: np.ndarray,
     weights: np.ndarray | None = None,
     seed: int = 0,
+    *,
+    any_category: bool = False,
 ) -> Model:
     """A new model with the same settings and goal. `frame` holds the model's inputs, in order.
 
     `seed` fixes the random states that are unset, and resamples the rows by their `weights` for
-    an estimator that takes none.
+    an estimator that takes none. With `any_category`, the new model's encoders accept a category
+    that `frame` lacks.
     """
-    estimator, rng = _unfitted(model, seed), np.random.default_rng(seed)
+    estimator, rng = _unfitted(model, seed, any_category), np.random.default_rng(seed)
     keywords = {}
     if weights is not None and len(weights) and np.ptp(weights):
         # At a mean of 1, the rows count as much against a penalty as they do without weights.
@@ -86,7 +90,7 @@ class _Feeder(Oracle):
             yield as_input(frame, list(frame) if framed else self.names, self._learnt, self._native)
 
 
-def _unfitted(model: Model, seed: int) -> Any:
+def _unfitted(model: Model, seed: int, any_category: bool = False) -> Any:
     def refusal(reason: str, advice: str = _ADVICE) -> FaircError:
         return FaircError(f"{model.source}: it can't be refitted, since {reason}; {advice}")
 
@@ -109,6 +113,8 @@ def _unfitted(model: Model, seed: int) -> Any:
                 # A cache would be written to, and loaded from, a folder that the model names.
                 changes["memory"] = None
             changes |= _silenced(part, settings) | _same_columns(fitted, part)
+            if any_category:
+                changes |= _accepting(model, fitted)
             if not hasattr(part, "set_params"):
                 vars(part).update(changes)
             elif changes:
@@ -133,6 +139,18 @@ def _same_columns(fitted: Any, part: Any) -> dict[str, object]:
     if getattr(fitted, "is_categorical_", None) is not None:
         return {"categorical_features": fitted.is_categorical_.tolist()}
     return {}
+
+
+def _accepting(model: Model, fitted: Any) -> dict[str, object]:
+    """An encoder of the table's own columns keeps its categories. Any other lets new ones pass."""
+    if not isinstance(fitted, OneHotEncoder | OrdinalEncoder) or fitted.handle_unknown != "error":
+        return {}
+    direct = sum(reading.step is fitted for reading in model._oracle._readings)
+    if hasattr(fitted, "categories_") and direct == len(fitted.categories_):
+        return {"categories": [categories.copy() for categories in fitted.categories_]}
+    if isinstance(fitted, OneHotEncoder):
+        return {"handle_unknown": "ignore"}
+    return {"handle_unknown": "use_encoded_value", "unknown_value": -1}
 
 
 def _is_bare_booster(estimator: Any) -> bool:

@@ -1,0 +1,86 @@
+"""Measure how fair a model stays as the sensitive group and the positive class grow or shrink."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import sys
+
+import fairc
+from fairc.cli import live, options, streams
+from fairc.cli.status import Status
+from fairc.output import check_output
+
+SUMMARY = "see where a model stays fair as the population shifts"
+
+_OWN: options.Flags = {
+    "sensitive": {
+        "metavar": "CONDITION",
+        "action": "append",
+        "help": "the sensitive group, such as 'age <= 35', or a column with two values",
+    },
+    "fixed": {"action": "store_true", "help": "test the model as it is, without retraining"},
+    "grid": {
+        "metavar": "N|A,B",
+        "help": "N shares from 10%% to 90%% on each axis (default: 9), or a list such as 0.2,0.5",
+    },
+    "seeds": {"metavar": "N", "type": int, "help": "runs of each scenario (default: 10)"},
+    "method": {
+        "metavar": "NAME",
+        "action": "append",
+        "help": "baseline, reweighing or thresholds; repeat it for several (default: the first "
+        "two)",
+    },
+    "size": {
+        "metavar": "ROWS",
+        "type": int,
+        "help": "rows in a scenario, 70%% of them for training (default: as many as the table)",
+    },
+    "positive": {
+        "metavar": "VALUE",
+        "help": "the class whose share the grid sets (default: the second)",
+    },
+    "jobs": options.RUN_FLAGS["jobs"],
+    "scheduler": {"metavar": "ADDRESS", "help": "run on the Dask cluster with this scheduler"},
+    "checkpoint": {"metavar": "DIR", "help": "where finished work is kept, for a run to resume"},
+}
+_READING: options.Flags = {**options.TABLE_FLAGS, **options.MODEL_FLAGS}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model file, such as a pickle")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        action="append",
+        help="write the table (.csv) or the heatmaps (.png or .svg); repeat it for several",
+    )
+    options.add_flags(parser, _OWN, required=["sensitive"])
+    options.add_flags(
+        parser, _READING, required=["data", "label"], title="reading a model and its table"
+    )
+    options.add_json_and_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    from fairc.report.stress import describe_stress
+
+    outputs = arguments.output or []
+    for output in outputs:
+        check_output(output, {"model": arguments.model, "data": arguments.data})
+    keywords = options.given(arguments, [*_OWN, *_READING, "seed"])
+    # What an estimator prints as it trains is not the result.
+    with (
+        live.counting(f"Stressing {arguments.model}") as progress,
+        contextlib.redirect_stdout(sys.stderr),
+    ):
+        result = fairc.stress(arguments.model, progress=progress, **keywords)
+    for output in outputs:
+        result.save(output)
+    streams.warn(result.warnings)
+    if arguments.json:
+        streams.write_json(result.to_dict())
+    else:
+        streams.write(describe_stress(result) + "\n")
+    return Status.PASSED
