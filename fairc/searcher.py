@@ -60,7 +60,7 @@ def search(
         "trust": trust,
     }
     problem, decided = open_problem(
-        model, data, columns, None if threshold is None else float(threshold), options
+        model, data, columns, None if threshold is None else float(threshold), options, plan.seed
     )
     return run_search(problem, plan, decided, {"model": model, "data": data})
 

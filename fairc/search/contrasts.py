@@ -18,7 +18,10 @@ from fairc.ir.interpreter import holds
 from fairc.search.domain import Axis, Domain
 from fairc.search.problem import Problem
 from fairc.search.rewriting import Names, leading_to, target_as
-from fairc.search.variants import MOST_VARIANTS
+from fairc.search.variants import MOST_LISTED, MOST_VARIANTS
+
+_FEW_VARIANTS = 6
+"""So few that trying them all costs less than reading the code."""
 
 
 class _Shape(IntEnum):
@@ -69,9 +72,20 @@ def contrasted(problem: Problem) -> Problem:
     if problem not in _CONTRASTED:
         with paused_collector():
             _CONTRASTED[problem] = _contrasts(problem.domain, answering(problem))
-    narrowed = replace(problem, domain=_CONTRASTED[problem])
-    _ANSWERING[narrowed] = answering(problem)
-    return narrowed
+    fewer = replace(problem, domain=_CONTRASTED[problem])
+    _ANSWERING[fewer] = answering(problem)
+    return fewer
+
+
+def narrowed(problem: Problem) -> Problem:
+    """The problem to hunt in: with those variants if they are fewer, or miss fewer pairs."""
+    before = problem.domain
+    if before.complete and len(before.variants) <= _FEW_VARIANTS:
+        return problem
+    other = contrasted(problem)
+    count = len(other.domain.variants)
+    most = len(before.variants) - 1 if before.complete else max(len(before.variants), MOST_LISTED)
+    return other if other.domain.complete and 2 <= count <= most else problem
 
 
 def _contrasts(domain: Domain, code: Answering) -> Domain:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairc.search import clusters, proof
+from fairc.search.contrasts import narrowed
 from fairc.search.findings import Findings
 from fairc.search.pairs import Pairs, joined
 from fairc.search.problem import Problem
@@ -37,17 +38,18 @@ def run_search(
 ) -> SearchResult:
     domain, began = problem.domain, time.monotonic()
     blind = proof.ignores_sensitive(problem)
+    telling = problem if blind else narrowed(problem)
     affected = _unaffected(problem) if blind else None
-    affected = affected or affected_rows(problem, began + plan.timeout / 5, plan.seed)
+    affected = affected or affected_rows(telling, began + plan.timeout / 5, plan.seed)
 
     started = time.monotonic()
-    trial = Trial(problem, plan.budget, max(began + plan.timeout / 2, started + plan.timeout / 4))
+    trial = Trial(telling, plan.budget, max(began + plan.timeout / 2, started + plan.timeout / 4))
     if blind:
         names = " or ".join(str(domain.axes[i].column.name) for i in domain.sensitive)
         made, outcome = _no_pairs(problem), f"The model never reads {names}. {_PROXIES}"
         settlement = proof.Settlement("none", note=outcome)
     else:
-        made, settlement = _hunt(trial, plan, affected.pairs, began + plan.timeout * 0.85)
+        made, settlement = _hunt(problem, trial, plan, affected.pairs, began + plan.timeout * 0.85)
     seconds = time.monotonic() - started
 
     if settlement.verdict == "none":
@@ -60,7 +62,7 @@ def run_search(
         from fairc.search.comparison import compare
 
         deadline = time.monotonic() + plan.timeout * plan.runs
-        comparison = compare(problem, plan.strategies, plan.runs, plan.budget, plan.seed, deadline)
+        comparison = compare(telling, plan.strategies, plan.runs, plan.budget, plan.seed, deadline)
 
     novel = made[~_among(made, affected.pairs, problem)]
     pairs = joined([affected.pairs, novel], len(domain.axes))
@@ -75,7 +77,7 @@ def run_search(
         favourable=favourable,
         favourable_assumed=assumed,
         strategy=plan.strategies[0],
-        tried=trial.tried,
+        tried=min(trial.tried, plan.budget),
         discriminatory=len(made),
         share=share.bounds,
         share_guarantee=share.guarantee,
@@ -90,7 +92,9 @@ def run_search(
     )
 
 
-def _hunt(trial: Trial, plan: Plan, real: Pairs, deadline: float) -> tuple[Pairs, proof.Settlement]:
+def _hunt(
+    problem: Problem, trial: Trial, plan: Plan, real: Pairs, deadline: float
+) -> tuple[Pairs, proof.Settlement]:
     """The strategy's counterexamples or, failing those, a real row's or the solver's."""
     strategy_named(plan.strategies[0])(trial, np.random.default_rng(plan.seed))
     cut_short = trial.expired and trial.remaining > 0
@@ -100,7 +104,7 @@ def _hunt(trial: Trial, plan: Plan, real: Pairs, deadline: float) -> tuple[Pairs
     if len(real):
         settlement = proof.Settlement("found", real[:1], note)
     else:
-        settlement = proof.settle(trial.problem, deadline, plan.seed)
+        settlement = proof.settle(problem, deadline, plan.seed)
     if settlement.witness is None:
         return made, settlement
     trial.admit(settlement.witness)

@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
-
 from fairc.errors import FaircError, NeedsCutoffError
 from fairc.inputs.suffixes import MODEL_SUFFIXES
 from fairc.program import Program, load
@@ -22,6 +20,7 @@ def open_problem(
     sensitive: Sequence[str | int],
     threshold: float | None,
     options: dict[str, Any],
+    seed: int = 0,
 ) -> tuple[Problem, bool]:
     """The problem, and whether it has decisions as well as scores."""
     if isinstance(model, str | os.PathLike):
@@ -29,7 +28,7 @@ def open_problem(
         if suffix == ".fr" or (data is None and suffix not in MODEL_SUFFIXES):
             model = load(model)
     if isinstance(model, Program):
-        return _of_program(model, data, sensitive, threshold, options), True
+        return _of_program(model, data, sensitive, threshold, options, seed), True
     if data is None:
         raise FaircError("A model needs --data, whose rows give the inputs their ranges.")
 
@@ -53,6 +52,7 @@ def _of_program(
     sensitive: Sequence[str | int],
     threshold: float | None,
     options: dict[str, Any],
+    seed: int,
 ) -> Problem:
     from fairc.search.programs import program_problem
 
@@ -65,26 +65,8 @@ def _of_program(
     problem = program_problem(program, sensitive, threshold)
     if data is None:
         return problem
-    rows, warnings = _read_points(problem, data, options)
+
+    from fairc.search.program_rows import read_points
+
+    rows, warnings = read_points(problem, data, options, seed)
     return replace(problem, rows=rows, warnings=(*problem.warnings, *warnings))
-
-
-def _read_points(
-    problem: Problem, data: object, options: dict[str, Any]
-) -> tuple[np.ndarray, tuple[str, ...]]:
-    from fairc.frames import FrameColumns
-    from fairc.inputs.matching import Wanted, match
-
-    axes = problem.domain.axes
-    columns = list({axis.column.name: axis.column for axis in axes}.values())
-    texts = {axis.column.name: axis.texts or axis.column.codes for axis in axes}
-    names = [str(column.name) for column in columns]
-    wanted = Wanted(
-        names if all(isinstance(column.name, str) for column in columns) else None,
-        len(names),
-        {i: texts[c.name] or () for i, c in enumerate(columns) if c.kind == "text"},
-        {i for i, column in enumerate(columns) if column.kind != "text"},
-    )
-    matched = match(data, wanted, label=options.get("label"), names=options.get("names"))
-    frame = matched.table.frame[matched.inputs].set_axis(names, axis=1)
-    return problem.domain.points(FrameColumns(frame, columns)), matched.warnings

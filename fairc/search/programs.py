@@ -34,7 +34,7 @@ def program_problem(
 ) -> Problem:
     """The axes are the header's columns, then the other variables that matter, then `F`'s draws."""
     code = separated(program)
-    columns = _columns(program, code.population)
+    columns = columns_of(program, code.population)
     own = set(assigned(program.code.population))
     nameable = [column for column in columns if column.variable in own]
     chosen = list(dict.fromkeys(_find(program, nameable, name) for name in sensitive))
@@ -163,7 +163,7 @@ def _scored(decision: n.Block, names: Names) -> tuple[n.Block, str | None]:
     return before + rewriting.with_marks(after, change), score
 
 
-def _columns(program: Program, population: n.Block) -> list[Column]:
+def columns_of(program: Program, population: n.Block) -> list[Column]:
     drawn, texts = assigned(population), text_variables(population)
     listed = [column for column in program.header.columns if column.variable in drawn]
     covered = {name for column in listed for name in (column.variable, column.draw)}

@@ -46,6 +46,8 @@ def affected_rows(problem: Problem, deadline: float, seed: int) -> Affected:
             f"{outside:,} of the table's rows weren't checked, since they lack a sensitive value "
             "or lie outside the domain."
         )
+    if done and not domain.complete:
+        notes.append("Each row was tried with only some sensitive values, so more may be affected.")
     if done < len(valid):
         notes.append(f"A random {done:,} of the table's {len(rows):,} rows were checked.")
     return Affected(pairs[pairs.hit], np.sort(found)[pairs.hit], rows[chosen[:done]], tuple(notes))

@@ -13,7 +13,7 @@ from fairc.ir import walk
 from fairc.search.domain import Axis, Domain
 
 MOST_VARIANTS = 20_000
-_MOST_LISTED = 400
+MOST_LISTED = 400
 _GRID = 9
 _MOST_CUTS = 24
 
@@ -26,7 +26,7 @@ def with_variants(axes: Sequence[Axis], sensitive: Sequence[int], block: n.Block
                 f"--sensitive: {axis.column.name!r} has {'only one' if axis.size else 'no'} value, "
                 "so no pair can differ in it; choose another, or give rows with several"
             )
-        listed = axis.levels is not None and (axis.coded or axis.size <= _MOST_LISTED)
+        listed = axis.levels is not None and (axis.coded or axis.size <= MOST_LISTED)
         values.append(axis.levels if listed else _selection(axis, block or ()))
         complete &= listed
     if (count := math.prod(len(own) for own in values if own is not None)) > MOST_VARIANTS:
