@@ -69,11 +69,15 @@ def test_groups_and_qualified_count_as_in_a_program():
 
 
 def test_the_answer_does_not_depend_on_the_model_s_speed():
+    # Each pause keeps the next piece small, so the two models are asked in different pieces.
+    pauses = [0.3, 0.3]
+
     def slow(rows):
-        time.sleep(0.3 * (len(rows) == 64))
+        time.sleep(pauses.pop() if pauses and len(rows) == 64 else 0)
         return Rule().predict(rows)
 
     one, other = (fairc.verify(m, ROWS, sensitive="sex", epsilon=0.02) for m in (slow, Rule()))
+    assert not pauses
     assert one.ratio == other.ratio
 
 
