@@ -63,7 +63,7 @@ def walk(
 
     A pattern is counted only if all its sub-patterns one item shorter are open. So none that is
     found has a sub-pattern that qualifies. None is lost, since a pattern is closed only if
-    - it qualifies, or is too small;
+    - it qualifies, or is too small to lose a row;
     - no `min_size` of its rows, however chosen, meet a criterion; or
     - one of its items excludes no row that the metric reads, so that any longer pattern has the
       same value, and no fewer rows, without that item.

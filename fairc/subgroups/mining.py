@@ -52,7 +52,6 @@ def mine(
     min_size: int,
     delta: float,
     max_length: int | None = None,
-    jobs: int = 1,
 ) -> Mined:
     """Every pattern that qualifies while none of its sub-patterns does.
 
