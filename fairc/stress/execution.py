@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import signal
 import threading
@@ -25,6 +26,7 @@ _WORTH_WORKERS = 6.0
 # The first task pays for imports, so the pace is not judged before this many seconds.
 _TRIAL = 0.5
 
+_LOG = logging.getLogger("fairc")
 _received: Parcel
 
 
@@ -49,9 +51,8 @@ def run_tasks(
     with closing(open_checkpoint(checkpoint, fingerprint, work, tasks)) as saved:
         results = saved.results
         if results:
-            warnings.warn(
-                f"Resuming an interrupted run: {len(results):,} of {len(tasks):,} tasks are done.",
-                stacklevel=2,
+            _LOG.warning(
+                "resuming an interrupted run: %d of %d tasks are done", len(results), len(tasks)
             )
         if progress:
             progress(len(results), len(tasks))
