@@ -68,7 +68,7 @@ def stress(
     check_whole("seed", seed, 0)
     if size is not None:
         check_whole("size", size, _LEAST_SIZE, _MOST_SIZE)
-    cores = checked_jobs(jobs)
+    checked_jobs(jobs)
     if generator is not None and not callable(generator):
         raise FaircError(f"generator must be a function of rows, count and rng, not {generator!r}.")
     if not fixed and (fits := len(places) * runs * len(methods)) > _MOST_FITS:
@@ -112,15 +112,13 @@ def stress(
         size = max(sum(map(len, cells.members)), _LEAST_SIZE) if size is None else int(size)
         frame = subject.frame.reset_index(drop=True)
         experiment = Experiment(subject.model, frame, cells, methods, generator, size, int(seed))
-        plugged = generator is not None or not set(methods.values()) <= set(MITIGATIONS.values())
         rates = run_tasks(
             run_trial,
             experiment,
             [(*place, run, name) for place in places for name in methods for run in range(runs)],
-            jobs=cores,
+            jobs=jobs,
             scheduler=scheduler,
-            # Nothing shows that a user's function has changed, so resuming it must be asked for.
-            checkpoint=False if plugged and checkpoint is None else checkpoint,
+            checkpoint=checkpoint,
             fingerprint=experiment,
             progress=progress,
         )
