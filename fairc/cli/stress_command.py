@@ -65,10 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Status:
     from fairc.report.stress import describe_stress
+    from fairc.report.stress_files import check_stress_output
 
     outputs = arguments.output or []
     for output in outputs:
         check_output(output, {"model": arguments.model, "data": arguments.data})
+        check_stress_output(output)
     keywords = options.given(arguments, [*_OWN, *_READING, "seed"])
     # What an estimator prints as it trains is not the result.
     with (

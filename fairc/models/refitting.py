@@ -14,6 +14,8 @@ import sklearn
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import MissingIndicator
+from sklearn.naive_bayes import CategoricalNB
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
@@ -143,6 +145,10 @@ def _same_columns(fitted: Any, part: Any) -> dict[str, object]:
 
 def _accepting(model: Model, fitted: Any) -> dict[str, object]:
     """An encoder of the table's own columns keeps its categories. Any other lets new ones pass."""
+    if isinstance(fitted, MissingIndicator):
+        return {"error_on_new": False}
+    if isinstance(fitted, CategoricalNB) and hasattr(fitted, "n_categories_"):
+        return {"min_categories": fitted.n_categories_.tolist()}
     if not isinstance(fitted, OneHotEncoder | OrdinalEncoder) or fitted.handle_unknown != "error":
         return {}
     direct = sum(reading.step is fitted for reading in model._oracle._readings)

@@ -116,7 +116,7 @@ def chosen_methods(method: object) -> dict[str, Mitigation]:
             named = getattr(entry, "func", entry)
             name, function = str(getattr(named, "__name__", type(named).__name__)), entry
         else:
-            advice = "use --fixed" if entry == "fixed" else f"choose from {listing(MITIGATIONS)}"
+            advice = "use --fixed" if entry == "fixed" else f"choose from {listing([*MITIGATIONS])}"
             raise FaircError(f"--method: there is no method {entry!r}; {advice}")
         if methods.setdefault(name, function) is not function or name == "fixed":
             raise FaircError(f"method: the name {name!r} is taken; give the function another")

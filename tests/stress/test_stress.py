@@ -11,6 +11,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import CategoricalNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
@@ -183,10 +184,27 @@ def test_a_rare_category_may_be_absent_from_training(rows, encoder, searched):
     pipeline = make_pipeline(columns, LogisticRegression(max_iter=500))
     if searched:
         pipeline = GridSearchCV(pipeline, {}, cv=2, scoring=lambda *_: 0)
-        pipeline.cv = [(slice(None), slice(None))]
     pipeline.fit(table[[*INPUTS, "town"]], table.hired)
     result = stress(pipeline, table, seeds=1, method="baseline")
     assert result.scenarios[0].balanced_accuracy.mean > 0.65
+
+
+def test_a_rare_code_may_be_absent_from_training(rows):
+    table = rows.assign(code=np.maximum(rows.index - 2970, 0), skill=(rows.skill > 0).astype(int))
+    bayes = CategoricalNB().fit(table[[*INPUTS, "code"]], table.hired)
+    assert stress(bayes, table, method="baseline").scenarios[0].balanced_accuracy.mean > 0.65
+
+
+def test_an_interrupted_run_resumes(model, rows, tmp_path):
+    def interrupt(done, total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        stress(model, rows, checkpoint=tmp_path, progress=interrupt)
+    with pytest.warns(UserWarning, match="4 of 6"):
+        resumed = stress(model, rows, checkpoint=tmp_path)
+    assert resumed.scenarios == stress(model, rows).scenarios
 
 
 def test_a_generator_makes_the_training_rows(model, rows):
