@@ -20,9 +20,9 @@ from fairc.subgroups.metrics import Metric
 
 MAX_PATTERNS = 1_000_000
 # In operations on a word of 64 rows.
-MAX_WORK = 20_000_000_000
+MAX_WORK = 10_000_000_000
 # The patterns that are kept in order to be extended, at 16 bytes each.
-MAX_OPEN = 40_000_000
+MAX_OPEN = 20_000_000
 MAX_BITSET_BYTES = 1_500_000_000
 # The kernel returns after this much work, so that Ctrl-C gets through.
 _SLICE = 50_000_000
@@ -133,7 +133,7 @@ def _search(
     min_size: int,
     length: int,
 ) -> tuple[NDArray[np.int32], int]:
-    """For each pattern, its four counts and then its items, padded with -1. And the number tried."""
+    """Each pattern's four counts and then its items, padded with -1; and the number tried."""
     rules = np.zeros((len(wanted), lattice.LEAST_GOOD + 1), np.int64)
     most_good = np.zeros((len(wanted), max(len(each.most_good) for each in wanted)), np.int32)
     is_read = np.zeros(4, np.int64)
