@@ -13,7 +13,10 @@ Exact: TypeAlias = float | Fraction
 """A real number, held as a float whenever a float equals it."""
 
 EPSILON = sys.float_info.epsilon
-_MOST_BITS = 50_000
+_MOST_BITS = 600_000
+"""A sum gains about 106 bits from each divisor, so this is a model of 5,000 scaled columns."""
+
+_MOST_POWER_BITS = 50_000
 
 
 def add(a: Exact, b: Exact) -> Exact:
@@ -45,7 +48,7 @@ def divide(a: Exact, b: Exact) -> Exact:
 def whole_power(base: Exact, exponent: int) -> Exact:
     ratio = Fraction(base)
     if abs(ratio) not in (0, 1):
-        _check_size(_bits(ratio) * abs(exponent))
+        _check_size(_bits(ratio) * abs(exponent), _MOST_POWER_BITS)
     return _simplest(ratio**exponent)
 
 
@@ -83,7 +86,7 @@ def stand_in(value: Exact) -> float:
 
 
 def _simplest(ratio: Fraction) -> Exact:
-    _check_size(_bits(ratio))
+    _check_size(_bits(ratio), _MOST_BITS)
     near = nearest(ratio)
     exact = math.isfinite(near) and near.as_integer_ratio() == ratio.as_integer_ratio()
     return near if exact else ratio
@@ -93,6 +96,6 @@ def _bits(ratio: Fraction) -> int:
     return ratio.numerator.bit_length() + ratio.denominator.bit_length()
 
 
-def _check_size(bits: int) -> None:
-    if bits > _MOST_BITS:
+def _check_size(bits: int, most: int) -> None:
+    if bits > most:
         raise Unsupported("its constants grow too long to keep exactly")

@@ -128,7 +128,7 @@ class _Problem:
             reach = REACH * law.scale
             uncut = (law.low <= law.centre - reach) & (law.high >= law.centre + reach)
             gaussian = (law.shape == GAUSSIAN) & uncut
-            simple = (gaussian | (law.shape == ATOM)) & (not term.curve)
+            simple = (gaussian | (law.shape == ATOM) | (not term.slope)) & (not term.curve)
             closed &= np.bincount(law.owner, np.where(simple, 1, 2), strata) == 1
             centre = term.offset + term.slope * np.where(gaussian, law.centre, law.numbers()[0])
             mean += np.bincount(law.owner, centre, strata) - origin
