@@ -47,7 +47,8 @@ def assess(mined: Mined, metric: Metric, delta: float) -> Assessed:
         at = np.flatnonzero(criterion.met(mined.counts))
         counts = mined.counts[at]
         values = rows_in(counts, component.numerator) / rows_in(counts, component.denominator)
-        gaps = np.abs(values - component.value(mined.overall))
+        usual = rows_in(overall, component.numerator) / rows_in(overall, component.denominator)
+        gaps = np.abs(values - usual)
         further = gaps > gap[at]
         at, counts = at[further], counts[further]
         chosen[at], value[at], gap[at] = criterion.component, values[further], gaps[further]
