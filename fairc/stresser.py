@@ -53,7 +53,7 @@ def stress(
     categorical: str | Sequence[str | int] | None = None,
     weight: str | int | None = None,
     trust: bool = False,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> StressResult:
     """Measure fairness on a grid of shares of the sensitive group and of the positive class.
 
@@ -101,7 +101,7 @@ def stress(
     warnings = [*subject.matched.warnings, *cells.warnings]
     if fixed:
         scenarios, runs, size = _fixed(subject, cells, places), 0, 0
-        options = {"seeds": seeds, "method": method, "generator": generator}
+        options: dict[str, object] = {"seeds": seeds, "method": method, "generator": generator}
         options |= {"scheduler": scheduler, "checkpoint": checkpoint or None}
         if unused := [name for name, value in options.items() if value is not None]:
             warnings.append(f"A fixed model isn't retrained, so it ignores: {', '.join(unused)}.")
