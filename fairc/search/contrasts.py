@@ -194,6 +194,9 @@ def _shape(node: n.Expression, shapes: ChainMap[str, _Shape]) -> _Shape:
         return _Shape.FIXED
     affine = max(operands) is _Shape.AFFINE
     match node:
+        case n.IsMissing() if affine:
+            # A sensitive value is never missing, so an imputer passes it on as it is.
+            return _Shape.FIXED
         case n.Sum() | n.Negation():
             return _Shape.AFFINE if affine else _through(operands)
         case n.Product(_, divided) if not any(itertools.compress(operands, divided)):

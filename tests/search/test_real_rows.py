@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import fairc
@@ -72,3 +74,15 @@ def test_a_budget_of_one_is_kept_when_the_pair_comes_from_elsewhere():
     model = DecisionTreeClassifier().fit(rows, [0, 1, 0, 0, 0, 0])
     result = fairc.search(model, rows, sensitive="sex", strategy="random", budget=1)
     assert (result.verdict, result.tried) == ("found", 1)
+
+
+def test_an_imputed_sensitive_column_leaves_the_share_an_upper_bound():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"age": rng.uniform(18, 80, 300), "pay": rng.normal(size=300)})
+    labels = rows["age"] / 80 + rows["pay"] > 0.5
+    rows.loc[::10, "age"] = np.nan
+    model = make_pipeline(SimpleImputer(add_indicator=True), LogisticRegression()).fit(rows, labels)
+    young, old = (model.predict(rows.assign(age=age)) for age in rows["age"].agg(["min", "max"]))
+    result = fairc.search(model, rows, sensitive="age", budget=20)
+    assert result.share == pytest.approx([(young != old).mean()] * 2, abs=0.05)
+    assert result.rows.affected == ((young != old) & rows["age"].notna()).sum()
