@@ -12,6 +12,7 @@ from fairc.errors import FaircError
 from fairc.search.repair_result import RepairResult
 from fairc.search.result import SearchResult
 from fairc.stress.result import StressResult
+from fairc.subgroups.result import SubgroupsResult
 from fairc.verify.result import VerifyResult
 
 __version__ = "0.1.0"
@@ -23,6 +24,7 @@ __all__ = [
     "RepairResult",
     "SearchResult",
     "StressResult",
+    "SubgroupsResult",
     "VerifyResult",
     "__version__",
     "assert_fair",
@@ -31,6 +33,7 @@ __all__ = [
     "repair",
     "search",
     "stress",
+    "subgroups",
     "verify",
 ]
 
@@ -44,11 +47,13 @@ _HOMES = {
     "repair": "fairc.repairer",
     "search": "fairc.searcher",
     "stress": "fairc.stresser",
+    "subgroups": "fairc.discoverer",
     "verify": "fairc.verifier",
 }
 
 if TYPE_CHECKING:
     from fairc.compiler import compile
+    from fairc.discoverer import subgroups
     from fairc.gate import NotFairError, assert_fair
     from fairc.program import Program, load
     from fairc.repairer import repair

@@ -15,6 +15,7 @@ from fairc.cli import (
     repair_command,
     search_command,
     stress_command,
+    subgroups_command,
     verify_command,
 )
 from fairc.errors import FaircError
@@ -25,6 +26,7 @@ COMMANDS = {
     "verify": verify_command,
     "search": search_command,
     "repair": repair_command,
+    "subgroups": subgroups_command,
     "stress": stress_command,
 }
 

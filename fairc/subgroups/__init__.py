@@ -1,0 +1,1 @@
+"""The search for the most general subgroups on which a classifier does worse than overall."""
