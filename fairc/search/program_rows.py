@@ -59,7 +59,8 @@ def read_points(
 
 def _recipe(population: n.Block, name: str, given: Collection[str]) -> n.Block | None:
     """The code that computes the variable from the last values of `given`, with no draw."""
-    needed, changed, kept = {name}, set(), []
+    needed, kept = {name}, []
+    changed: set[str] = set()
     for statement in reversed(population):
         written = assigned((statement,))
         changed.update(variable for variable in written if variable in given)
