@@ -57,7 +57,8 @@ def _settle(
     if trees and (settled := by_leaves(twins, *pair, deadline)):
         return settled
     bounds = gaps(twins, *pair, deadline)
-    if max(map(abs, bounds[twins.answer])) <= twins.bar(*pair):
+    (low, high), bar = bounds[twins.answer], twins.bar(*pair)
+    if -bar <= low and high <= bar:
         return Settlement("none")
     from fairc.search.proving.query import Query
 

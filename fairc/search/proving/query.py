@@ -183,7 +183,7 @@ class Query:
         check_time(self._deadline)
         terms = self._terms
         excess = terms.value(test.operand) - terms.number(test.threshold)
-        room = terms.number(Fraction(margin) * max(abs(Fraction(test.threshold)), 1))
+        room = terms.number(Fraction(margin) * max(abs(Fraction(test.threshold)), Fraction(1)))
         return z3.Or(excess >= room, excess <= -room)
 
     def _ask(self, extras: list[Term]) -> Settlement | bool:
