@@ -28,6 +28,7 @@ class Dimension:
     edges: list[Edge] | None
     codes: np.ndarray
     missing_rows: int
+    automatic: bool = True
 
     @property
     def name(self) -> Name:
@@ -54,8 +55,7 @@ class Dimension:
         low, high = [None, *self.edges, None][code : code + 2]
         start = position(low, levels) if low else 0
         stop = position(high, levels) if high else len(levels)
-        # Only a heavy level has an edge just above it, or else it is the last level.
-        if stop - start == 1 and (high.after if high else low == Edge(levels[start])):
+        if stop - start == 1 and self.automatic:
             return self._equal_to(levels[start])
         tests = []
         if low:
@@ -119,8 +119,9 @@ def _dimension(attribute: Attribute, edges: list[Edge] | None) -> Dimension:
     counts = np.bincount(attribute.codes, minlength=len(levels) + 1)
     if edges is None and (attribute.coded or len(levels) <= MOST_PLAIN_NUMBERS):
         return Dimension(attribute, None, attribute.codes, int(counts[-1]))
+    automatic = edges is None
     edges = edges or quantile_edges(levels, counts[:-1])
     starts = [position(edge, levels) for edge in edges]
     buckets = np.searchsorted(starts, np.arange(len(levels)), "right")
     codes = np.append(buckets, len(edges) + 1).astype(np.int32).take(attribute.codes)
-    return Dimension(attribute, edges, codes, int(counts[-1]))
+    return Dimension(attribute, edges, codes, int(counts[-1]), automatic)
