@@ -119,7 +119,7 @@ def stress(
             jobs=jobs,
             scheduler=scheduler,
             checkpoint=checkpoint,
-            fingerprint=experiment,
+            fingerprint=None if checkpoint is False else experiment.fingerprint(),
             progress=progress,
         )
         scenarios = _retrained(cells, places, list(methods), np.reshape(rates, (-1, runs, 4)))

@@ -33,6 +33,15 @@ def require_refittable(model: Model) -> None:
     _unfitted(model, 0)
 
 
+def recipe(model: Model) -> object:
+    """All that `refit` takes from the model, with `any_category`.
+
+    It hashes alike at every load. A fitted tree doesn't, since its nodes have unset padding.
+    """
+    reading = (model.feature_names, model._oracle.categories, model.unsupported is None)
+    return _unfitted(model, 0, True), reading, model.classes, model.favourable, model.cutoff
+
+
 def refit(
     model: Model,
     frame: pd.DataFrame,

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from fairc.errors import FaircError
 from fairc.models.model import Model
-from fairc.models.refitting import refit
+from fairc.models.refitting import recipe, refit
 from fairc.stress.cells import Cells
 from fairc.stress.mitigations import Mitigation
 from fairc.stress.shifts import apportioned
@@ -35,6 +36,11 @@ class Experiment:
     generator: Generator | None
     size: int
     seed: int
+
+    def fingerprint(self) -> object:
+        """What the trials' results depend on. Code stays as it is, for a checkpoint to judge."""
+        data = joblib.hash((self.frame, self.cells), hash_name="sha1")
+        return recipe(self.model), data, self.methods, self.generator, self.size, self.seed
 
 
 def run_trial(experiment: Experiment, task: Sequence[Any]) -> list[float]:

@@ -207,6 +207,25 @@ def test_an_interrupted_run_resumes(model, rows, tmp_path):
     assert resumed.scenarios == stress(model, rows).scenarios
 
 
+def test_another_model_or_table_does_not_resume(model, rows, tmp_path):
+    def first_count(model, rows):
+        def interrupt(done, total):
+            counts.append(done)
+            if len(counts) == 2:
+                raise KeyboardInterrupt
+
+        counts = []
+        with pytest.raises(KeyboardInterrupt):
+            stress(model, rows, checkpoint=tmp_path, progress=interrupt)
+        return counts[0]
+
+    assert first_count(model, rows) == 0
+    assert first_count(LogisticRegression(C=2).fit(rows[INPUTS], rows.hired), rows) == 0
+    assert first_count(model, rows.assign(skill=rows.skill + 1)) == 0
+    with pytest.warns(UserWarning, match="Resuming"):
+        assert first_count(pickle.loads(pickle.dumps(model)), rows.copy()) == 1
+
+
 def test_a_generator_makes_the_training_rows(model, rows):
     def mirrored(cell, count, rng):
         drawn = cell.sample(count, replace=True, random_state=rng)
