@@ -45,7 +45,8 @@ def test_the_papers_example_comes_out_however_the_table_is_passed():
     ):
         (found,) = result.patterns
         assert (result.overall, found.size, found.value) == (0.7, 4, 0.5)
-        assert found.pattern == {"Ethnicity": "Hispanic"} and not found.significant
+        assert found.pattern == {"Ethnicity": "Hispanic"}
+        assert not found.significant
         for handle in (0, found, found.pattern):
             assert list(result.rows(handle).index) == [1, 5, 7, 8]
 
@@ -129,13 +130,15 @@ def test_a_regressor_and_its_label_are_both_cut(people):
 
 def test_an_empty_denominator_is_undefined():
     result = fairc.subgroups(GRADES.assign(exam="Pass"), **PAPER, metric="fpr")
-    assert result.to_dict()["overall"] is None and "undefined" in result.warnings[0]
+    assert result.to_dict()["overall"] is None
+    assert "undefined" in result.warnings[-1]
 
 
 def test_unreadable_columns_are_left_out_with_a_warning():
     frame = GRADES.assign(day=pd.date_range("2020", periods=10), tags=[[1]] * 10)
     result = fairc.subgroups(frame, **PAPER)
-    assert result.columns == ("Ethnicity", "Zipcode", "School ID") and len(result.warnings) == 2
+    assert result.columns == ("Ethnicity", "Zipcode", "School ID")
+    assert len(result.warnings) == 2
 
 
 @pytest.mark.parametrize(
@@ -186,4 +189,5 @@ def test_compas_fails_african_american_defendants(public_data):
         metric="fpr",
     )
     (found,) = [p for p in result.patterns if p.pattern == {"race": "African-American"}]
-    assert found.significant and found.value == 805 / 1795
+    assert found.significant
+    assert found.value == 805 / 1795
