@@ -202,8 +202,9 @@ def test_an_interrupted_run_resumes(model, rows, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         stress(model, rows, checkpoint=tmp_path, progress=interrupt)
-    with pytest.warns(UserWarning, match="4 of 6"):
-        resumed = stress(model, rows, checkpoint=tmp_path)
+    counts = []
+    resumed = stress(model, rows, checkpoint=tmp_path, progress=lambda done, _: counts.append(done))
+    assert counts == [4, 5, 6]
     assert resumed.scenarios == stress(model, rows).scenarios
 
 
@@ -222,8 +223,7 @@ def test_another_model_or_table_does_not_resume(model, rows, tmp_path):
     assert first_count(model, rows) == 0
     assert first_count(LogisticRegression(C=2).fit(rows[INPUTS], rows.hired), rows) == 0
     assert first_count(model, rows.assign(skill=rows.skill + 1)) == 0
-    with pytest.warns(UserWarning, match="Resuming"):
-        assert first_count(pickle.loads(pickle.dumps(model)), rows.copy()) == 1
+    assert first_count(pickle.loads(pickle.dumps(model)), rows.copy()) == 1
 
 
 def test_a_generator_makes_the_training_rows(model, rows):
