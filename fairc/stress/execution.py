@@ -79,7 +79,7 @@ def _on_this_machine(
     started = time.monotonic()
     for done, (index, task) in enumerate(tasks.items()):
         spent = time.monotonic() - started
-        long = spent > _TRIAL and spent * len(left) > _WORTH_WORKERS * done
+        long = done > 0 and spent > _TRIAL and spent * len(left) > _WORTH_WORKERS * done
         if min(cores, len(left)) > 1 and (long or not automatic):
             try:
                 parcel = Parcel.of(work, shared)

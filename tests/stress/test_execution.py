@@ -61,7 +61,7 @@ def test_results_come_in_order_with_progress(jobs):
 def test_only_a_long_run_starts_workers(monkeypatch):
     monkeypatch.setattr(execution.joblib, "effective_n_jobs", lambda jobs: 2)
     monkeypatch.setattr(execution, "_TRIAL", -1)
-    for worth, here in ((1e9, 6), (0, 0)):
+    for worth, here in ((1e9, 6), (0, 1)):
         monkeypatch.setattr(execution, "_WORTH_WORKERS", worth)
         seen = []
         assert run_tasks(WORK, {"seen": seen}, TASKS) == SQUARES
