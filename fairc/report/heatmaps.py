@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -134,7 +134,7 @@ def _figure(result: StressResult) -> Figure:
         f"positive share {result.positive_share:.0%}"
     )
     keys = [
-        Patch(facecolor="white", edgecolor="black", linewidth=2, label="fair on both criteria"),
+        Patch(facecolor="white", edgecolor="black", linewidth=2, label="◤ fair on both criteria"),
         Line2D(
             [], [], ls="", marker="$0.9$", ms=15, mew=0.5, c="k", label="bold: within its limit"
         ),
@@ -169,6 +169,8 @@ def _paint(axes: Axes, panel: _Panel, cells: Cells) -> None:
     axes.tick_params(length=0, labelsize=8, pad=5)
     axes.spines[:].set_visible(False)
     axes.grid(False)
+    # The same way up as the grid in the text.
+    axes.invert_yaxis()
 
 
 def _cell_text(value: float, low: float, high: float) -> str:
@@ -195,6 +197,11 @@ def _outline(axes: Axes, cells: Cells) -> None:
     lines = LineCollection(sides, colors="black", linewidths=2, capstyle="projecting", zorder=4)
     lines.set_clip_on(False)
     axes.add_collection(lines, autolim=False)
+    # An outline alone can't tell an island from a hole.
+    corners = [
+        [(x - 0.5, y - 0.5), (x - 0.22, y - 0.5), (x - 0.5, y - 0.12)] for x, y in sorted(fair)
+    ]
+    axes.add_collection(PolyCollection(corners, facecolors="black", linewidths=0), autolim=False)
 
 
 def _mark_data(axes: Axes, result: StressResult, cells: Cells) -> None:

@@ -26,6 +26,8 @@ FAIR_MEANS = (
     f"{DISPARATE_IMPACT_RANGE[0]:g} to {DISPARATE_IMPACT_RANGE[1]:g}."
 )
 _MOST_BLOCKS = 3
+# A model that gives everyone the same decision is fair, and useless.
+_NEAR_CHANCE = 0.55
 _LEGEND = {
     "+": "fair",
     "E": "equalized odds fails",
@@ -57,8 +59,8 @@ def describe_stress(result: StressResult) -> str:
 def basis(result: StressResult) -> str:
     if not result.seeds:
         return "The model is not retrained. The figures are estimates from the rows, not proofs."
-    seeds = "one seed" if result.seeds == 1 else f"the mean of {result.seeds} seeds"
-    return f"Each scenario retrains the model. The figures are {seeds}, not proofs."
+    seeds = "one seed" if result.seeds == 1 else f"{result.seeds} seeds"
+    return f"Each scenario retrains the model. The figures are estimates from {seeds}, not proofs."
 
 
 def method_summary(result: StressResult, method: str) -> str:
@@ -79,6 +81,12 @@ def method_summary(result: StressResult, method: str) -> str:
         sentences = [f"{name}: fair in {len(fair)} of {len(cells)} scenarios, {_region(cells)}."]
     if close := sum(map(_in_doubt, fair)):
         sentences.append(f"In {close} of the fair ones, a 95% interval reaches past a limit.")
+    accuracies = [scenario.balanced_accuracy.mean for scenario in fair]
+    if idle := sum(mean is not None and mean < _NEAR_CHANCE for mean in accuracies):
+        sentences.append(
+            f"In {idle} of the fair ones it is little better than chance (balanced accuracy "
+            f"under {_NEAR_CHANCE:g})."
+        )
     counts = Counter(map(_mark, cells.values()))
     odds, impact = counts["E"] + counts["B"], counts["D"] + counts["B"]
     if odds and impact:
@@ -117,7 +125,8 @@ def impact_of(scenario: Scenario) -> float | None:
 def _mark(scenario: Scenario) -> str:
     if scenario.fair is not False:
         return "+" if scenario.fair else "?"
-    odds, impact = scenario.equalized_odds.mean, impact_of(scenario)
+    # A figure that is on a limit but for rounding error meets it.
+    odds, impact = (x and round(x, 12) for x in (scenario.equalized_odds.mean, impact_of(scenario)))
     low, high = DISPARATE_IMPACT_RANGE
     if odds is None or odds <= MOST_EQUALIZED_ODDS:
         return "D"

@@ -13,7 +13,6 @@ import pickle
 import site
 import sys
 import sysconfig
-import types
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -133,7 +132,7 @@ def _packages_in(value: object) -> set[str]:
 
     class Walker(pickle.Pickler):
         def reducer_override(self, part: Any) -> Any:
-            named = isinstance(part, type | types.FunctionType) or hasattr(part, "__wrapped__")
+            named = hasattr(part, "__qualname__") and getattr(part, "__module__", None)
             packages.add((part if named else type(part)).__module__.partition(".")[0])
             return NotImplemented
 

@@ -78,6 +78,12 @@ def test_a_fair_scenario_whose_interval_crosses_a_limit_is_counted():
     assert "In 1 of the fair ones, a 95% interval" in text
 
 
+def test_fairness_by_guessing_is_pointed_out():
+    result = result_of("+")
+    idle = replace(result.scenarios[0], balanced_accuracy=Measure(0.5, (0.5, 0.5)))
+    assert "better than chance" in describe_stress(replace(result, scenarios=(idle,)))
+
+
 def test_the_text_grid_marks_each_cell():
     text = describe_stress(result_of("+ED", "B?+", method="a\x1b[2J"))
     assert re.search(r"10% +\+ +E +D\n +20% +B +\? +\+\n", text)
@@ -119,7 +125,7 @@ def test_users_text_stays_text_in_the_svg():
 def test_a_panel_has_the_values_the_outline_and_the_data():
     axes = _figure(result_of("++", "?B")).axes[0]
     assert [text.get_text() for text in axes.texts] == ["1.00", "1.00", "n/a", "2.00"]
-    sides = axes.collections[-1].get_segments()
+    sides = axes.collections[1].get_segments()
     middles = {tuple(side.mean(axis=0)) for side in sides}
     assert middles == {(-0.5, 0), (1.5, 0), (0, -0.5), (1, -0.5), (0, 0.5), (1, 0.5)}
     assert axes.lines[0].get_xydata()[0] == pytest.approx([1, 0.5])

@@ -6,6 +6,7 @@ import sys
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -90,9 +91,12 @@ def test_inputs_that_cannot_travel_are_used_here():
 
 
 def test_an_interrupted_run_resumes_says_so_and_cleans_up(tmp_path, caplog):
-    interrupt(tmp_path, (np.arange(3), FunctionTransformer(np.log1p)))
+    interrupt(tmp_path, (pd.DataFrame({"a": ["x"]}), FunctionTransformer(np.log1p)))
     with caplog.at_level(logging.WARNING):
-        assert computed(tmp_path, (np.arange(3), FunctionTransformer(np.log1p))) == [4, 5]
+        assert computed(tmp_path, (pd.DataFrame({"a": ["x"]}), FunctionTransformer(np.log1p))) == [
+            4,
+            5,
+        ]
     assert "4 of 6" in caplog.text
     assert not list(tmp_path.iterdir())
 
