@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -34,10 +35,13 @@ DIVEXPLORER = "divexplorer==0.2.6"
 JITTER = {"age": (2, 17), "hours-per-week": (2, 1), "fnlwgt": (20_000, 1)}
 WHOLE_RUN = """
 import pathlib, pickle, sys, fairc
-model, rows, label, metric, min_size, delta = sys.argv[1:]
-model = pickle.loads(pathlib.Path(model).read_bytes())
-options = dict(label=label, metric=metric, min_size=int(min_size), delta=float(delta))
-print(len(fairc.subgroups(model, rows, **options).patterns))
+model, rows, label, min_size, *columns = sys.argv[1:]
+options = dict(label=label, metric="accuracy", min_size=int(min_size), delta=0.2, columns=columns)
+if model:
+    result = fairc.subgroups(pickle.loads(pathlib.Path(model).read_bytes()), rows, **options)
+else:
+    result = fairc.subgroups(None, rows, prediction="predicted", **options)
+print(len(result.patterns))
 """
 
 
@@ -64,7 +68,8 @@ def main() -> int:
         ] = side_by_side(model, rows, MIN_SIZE)
     sections[
         f"A million rows drawn from Adult, with jitter in {', '.join(JITTER)}, minimum size "
-        f"{MIN_SIZE}. A whole process, which reads a CSV file; the targets are 30 s and 2 GB"
+        f"{MIN_SIZE}, accuracy, delta 0.2. A whole process, which reads a CSV file; the targets "
+        "are 30 s and 2 GB"
     ] = million(pipeline_path(MODEL, options.data), rows)
 
     for caption, section in sections.items():
@@ -176,6 +181,8 @@ def divexplorer_python() -> Path:
 
 def million(model: Path, rows: pd.DataFrame) -> list[Row]:
     rng = np.random.default_rng(0)
+    features = rows.drop(columns=ADULT_LABEL)
+    rows = rows.assign(predicted=pickle.loads(model.read_bytes()).predict(features))
     drawn = rows.sample(1_000_000, replace=True, random_state=0, ignore_index=True)
     for name, (most, lowest) in JITTER.items():
         drawn[name] = (drawn[name] + rng.integers(-most, most + 1, len(drawn))).clip(lower=lowest)
@@ -183,15 +190,14 @@ def million(model: Path, rows: pd.DataFrame) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "million.csv"
         drawn.to_csv(path, index=False)
-        for metric, delta in (("accuracy", "0.2"), ("equalized-odds", "0.05")):
-            arguments = (model, path, ADULT_LABEL, metric, str(MIN_SIZE), delta)
+        for source, given in (("a column", ""), (f"the `{MODEL}` pipeline", str(model))):
+            arguments = (given, str(path), ADULT_LABEL, str(MIN_SIZE), *features)
             run = timed(sys.executable, "-c", WHOLE_RUN, *arguments)
             if run.status:
                 raise SystemExit(run.stderr)
             measured.append(
                 {
-                    "metric": f"`{metric}`",
-                    "delta": delta,
+                    "predictions from": source,
                     "patterns": f"{int(run.stdout):,}",
                     "time": Target(f"{run.seconds:.1f} s", run.seconds < 30),
                     "peak memory": Target(f"{run.peak_bytes / 1e9:.2f} GB", run.peak_bytes < 2e9),
