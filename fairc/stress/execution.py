@@ -9,8 +9,9 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
+from itertools import islice
 from typing import Any, Literal
 
 import joblib
@@ -98,16 +99,27 @@ def _on_workers(
 ) -> Generator[Finished, None, None]:
     # A pool of our own: joblib.Parallel's outlives the run, and would keep the user's rows.
     pool = ProcessPoolExecutor(workers, initializer=_receive, initargs=(parcel, os.getpid()))
+    unsent = iter(tasks.items())
+    sent: dict[Future[Any], int] = {}
     try:
-        futures = {pool.submit(_perform_received, task): index for index, task in tasks.items()}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
+        while True:
+            for index, task in islice(unsent, 2 * workers - len(sent)):
+                sent[pool.submit(_perform_received, task)] = index
+            if not sent:
+                return
+            for future in wait(sent, return_when=FIRST_COMPLETED).done:
+                yield sent.pop(future), future.result()
     except BrokenExecutor:
         raise FaircError(
             "A worker process died, perhaps for want of memory. Run the command again, with a "
             "smaller --jobs."
         ) from None
     finally:
+        # loky prints a traceback if it is stopped with tasks that it hasn't queued yet. So no more
+        # are sent than its queue holds, and they get a moment to enter it.
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline and not all(f.running() or f.done() for f in sent):
+            time.sleep(0.005)
         pool.shutdown(kill_workers=True)
 
 

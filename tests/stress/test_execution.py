@@ -79,10 +79,11 @@ def test_a_task_has_one_thread_and_the_limit_is_then_lifted():
         assert threads() == before
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 @pytest.mark.parametrize(("fault", "words"), [("refuse", "^too few rows$"), ("die", "died")])
 def test_a_failure_in_a_worker_is_a_clear_error(fault, words):
     with pytest.raises(FaircError, match=words):
-        run_tasks(WORK, {fault: 3}, TASKS, jobs=2)
+        run_tasks(WORK, {fault: 3}, TASKS * 50, jobs=2)
 
 
 def test_inputs_that_cannot_travel_are_used_here():
