@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from fairc.compiler import Recipe
 from fairc.dialect.lowering import lower
 from fairc.dialect.sides import describe_sides, take_sides
-from fairc.errors import FaircError, InternalError, UnsupportedModelError
+from fairc.errors import InternalError, UnsupportedModelError
 from fairc.frames import FrameColumns, to_frame
 from fairc.ir.header import Header
 from fairc.ir.interpreter import draw, run
@@ -29,8 +28,6 @@ from fairc.verify.black_box import BlackBox
 # The self-check's cost is rows × the model's inputs.
 CHECKED_CELLS = 2_000_000
 CHECKED_DRAWS = 5_000
-# A pipeline holds several copies of what it is given, with a column for each category.
-PREDICTED_CELLS = 8_000_000
 
 
 class Compilation:
@@ -45,7 +42,7 @@ class Compilation:
             min_group=recipe.min_group,
             one_sided=recipe.one_sided,
         )
-        favoured = self._favours(subject.frame)
+        favoured = model.favours(subject.frame)
         if recipe.dialect == "fairsquare":
             grouping = take_sides(grouping, favoured)
         attributes = rows.select({a.variable for a in inputs} | grouping.variables)
@@ -88,20 +85,8 @@ class Compilation:
             reason = model.unsupported or str(error).removeprefix(f"{model.source}: ")
         program = Program(Code(self._population.block, ()), self._header, source=model.source)
         return BlackBox(
-            program, lambda drawn: self._favours(self._as_rows(drawn)), reason.partition(";")[0]
+            program, lambda drawn: model.favours(self._as_rows(drawn)), reason.partition(";")[0]
         )
-
-    def _favours(self, frame: pd.DataFrame) -> np.ndarray:
-        """The model's decisions, a block of rows at a time."""
-        model = self._subject.model
-        width = frame.shape[1] + sum(map(len, model.known_categories().values()))
-        step = max(PREDICTED_CELLS // width, CHECKED_DRAWS)
-        if len(frame) > step:
-            # A refusal is left to the call below, so that its message counts all the rows.
-            with suppress(FaircError):
-                blocks = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-                return np.concatenate([model.favours(block) for block in blocks])
-        return model.favours(frame)
 
     def _as_rows(self, drawn: Mapping[str, np.ndarray]) -> pd.DataFrame:
         columns = [attribute.column for attribute in self._subject.inputs]

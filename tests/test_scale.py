@@ -9,17 +9,17 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import fairc
-from fairc import compilation
 from fairc.ir import header_text
 from fairc.ir.walk import MAX_NESTING
+from fairc.models import oracle
 from fairc.program import loads
 
 
 @pytest.fixture
 def case(monkeypatch):
     """A model, and rows that it is given in three blocks."""
-    monkeypatch.setattr(compilation, "PREDICTED_CELLS", 1)
-    monkeypatch.setattr(compilation, "CHECKED_DRAWS", 40)
+    monkeypatch.setattr(oracle, "_MOST_CELLS", 1)
+    monkeypatch.setattr(oracle, "_FEWEST_ROWS", 40)
     frame = pd.DataFrame({"sex": ["é", "m"] * 50, "x": np.random.default_rng(0).normal(size=100)})
     return LogisticRegression().fit(frame[["x"]], frame.x > 0), frame
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,10 @@ from fairc.models.outputs import Response
 from fairc.models.readings import Reading, readings
 from fairc.models.rows import as_input, why_refused
 from fairc.models.structure import entrance, is_random, predictors
+
+# A pipeline holds several copies of what it is given, with a column for each category.
+_MOST_CELLS = 8_000_000
+_FEWEST_ROWS = 5_000
 
 
 class Oracle:
@@ -49,16 +53,25 @@ class Oracle:
     def ask(self, response: Response, frame: pd.DataFrame) -> np.ndarray:
         """An answer for each row, which is itself a row only where the model gives several."""
         self.require_width(frame.shape[1])
+        width = frame.shape[1] + sum(map(len, self.categories.values()))
+        step = max(_MOST_CELLS // width, _FEWEST_ROWS)
+        blocks = [frame.iloc[start : start + step] for start in range(0, len(frame) or 1, step)]
         errors = []
         for framed in self._framed:
+            names = list(frame) if framed else self.names
             try:
-                return self._answers(response, frame, list(frame) if framed else self.names)
+                return np.concatenate([self._answers(response, block, names) for block in blocks])
             except Exception as error:  # A user's own code may fail in any way.
                 errors.append(error)
         if not isinstance(errors[0], ValueError | TypeError):
             raise errors[0]
         reason = why_refused(frame, self._readings, errors[0])
         raise FaircError(reason or failure(self._estimator, errors[0])) from errors[0]
+
+    def forms(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame | np.ndarray]:
+        """The rows in each form that `ask` would try."""
+        for framed in self._framed:
+            yield as_input(frame, list(frame) if framed else self.names, self._learnt, self._native)
 
     def _answers(
         self, response: Response, frame: pd.DataFrame, names: Sequence[Any] | None

@@ -22,7 +22,6 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from fairc.errors import FaircError
 from fairc.models.model import Model
 from fairc.models.oracle import Oracle
-from fairc.models.rows import as_input
 from fairc.models.structure import steps
 
 _ADVICE = "give a scikit-learn estimator or pipeline, or one that follows its interface"
@@ -75,7 +74,7 @@ def refit(
             f"rows has the label {lacking[0]!r}; give more rows of each class"
         )
     errors = []
-    for rows in _Feeder(model.estimator, translatable=model.unsupported is None).forms(frame):
+    for rows in Oracle(model.estimator, translatable=model.unsupported is None).forms(frame):
         try:
             with (
                 warnings.catch_warnings(action="ignore"),
@@ -92,13 +91,6 @@ def refit(
         f"{model.source}: refitting it on {len(labels):,} rows fails ({_cause(errors[0])}); "
         "check that a clone of it can be fitted on these rows alone"
     ) from errors[0]
-
-
-class _Feeder(Oracle):
-    def forms(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame | np.ndarray]:
-        """The rows in each form that `ask` would try."""
-        for framed in self._framed:
-            yield as_input(frame, list(frame) if framed else self.names, self._learnt, self._native)
 
 
 def _unfitted(model: Model, seed: int, any_category: bool = False) -> Any:
