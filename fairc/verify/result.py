@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from fairc.explanation.result import Explanation
+
 Interval: TypeAlias = tuple[float, float]
 Verdict: TypeAlias = Literal["fair", "unfair", "undecided", "undefined"]
 Guarantee: TypeAlias = Literal["proof", "statistical"]
@@ -41,7 +43,8 @@ class VerifyResult:
     """Bounds on each group's rate and on the ratio, and the verdict that follows from them.
 
     An unbounded end is `math.inf`. `reference` names the group that ratios are taken over, and
-    is `None` when that is the best-off group.
+    is `None` when that is the best-off group. `explanation` is there if it was asked for, unless a
+    warning says why there is none.
     """
 
     verdict: Verdict
@@ -57,6 +60,7 @@ class VerifyResult:
     engine: str
     seconds: float
     warnings: tuple[str, ...]
+    explanation: Explanation | None = None
 
     @property
     def weighted(self) -> bool:
@@ -92,6 +96,7 @@ class VerifyResult:
             "engine": self.engine,
             "seconds": self.seconds,
             "warnings": list(self.warnings),
+            "explanation": self.explanation and self.explanation.to_dict(),
         }
 
 

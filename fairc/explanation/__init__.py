@@ -1,0 +1,1 @@
+"""Why two groups' rates differ."""
