@@ -1,0 +1,1 @@
+"""Every analysis of one model, gathered for a report."""
