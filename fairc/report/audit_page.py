@@ -1,0 +1,89 @@
+"""An audit as one HTML page, which has no scripts and needs no other file."""
+
+from __future__ import annotations
+
+import heapq
+from dataclasses import dataclass
+from functools import cache, partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
+
+from fairc.ir.resources import read_resource
+from fairc.report import audit_charts, audit_words, figures, stress, subgroups
+from fairc.report.escaping import printable
+from fairc.report.highlighting import highlighted, highlighting_css
+from fairc.report.outcome import row_cells
+
+if TYPE_CHECKING:
+    from fairc.audit.result import AuditResult
+    from fairc.subgroups.result import Pattern
+
+MOST_BYTES = 3_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Room:
+    """The most that is shown: rows of a table, tables of groups, lines of code, and characters."""
+
+    rows: int
+    tables: int
+    lines: int
+    characters: int
+
+
+# The page takes the first that fits. Only thousands of long names get past the first.
+_ROOMS = (_Room(250, 12, 160, 8000), _Room(40, 6, 80, 1000), _Room(8, 3, 40, 500))
+
+
+def audit_html(result: AuditResult) -> str:
+    for room in _ROOMS:
+        page = _page(result, room)
+        if len(page.encode()) < MOST_BYTES:
+            break
+    return page
+
+
+def _page(result: AuditResult, room: _Room) -> str:
+    template = _environment(room.characters).get_template("audit.html.jinja")
+    return template.render(audit=result, verify=result.verify, room=room)
+
+
+@cache
+def _environment(most_characters: int) -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(lambda name: read_resource("templates", f"report/{name}")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=partial(_shown, most_characters),
+    )
+    environment.globals.update(
+        words=audit_words,
+        figures=figures,
+        charts=audit_charts,
+        terms=SimpleNamespace(stress=stress, subgroups=subgroups),
+        row_cells=row_cells,
+        listed_patterns=_listed_patterns,
+        highlighted=highlighted,
+        style=Markup(read_resource("templates", "report/audit.css")) + highlighting_css(),
+    )
+    environment.filters.update(count="{:,}".format, short=audit_words.shortened)
+    return environment
+
+
+def _shown(most: int, value: object) -> object:
+    """Every text passes through here, so none can hide characters or fill the page."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(audit_words.shortened(value, most))
+    return value
+
+
+def _listed_patterns(patterns: list[Pattern]) -> list[Pattern]:
+    """The worst are mostly small, and would hide a milder failure that affects many people."""
+    worst, rest = patterns[: subgroups.WORST_SHOWN], patterns[subgroups.WORST_SHOWN :]
+    real = (pattern for pattern in rest if pattern.significant)
+    return worst + heapq.nlargest(subgroups.LARGEST_SHOWN, real, key=lambda pattern: pattern.size)

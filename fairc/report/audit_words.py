@@ -1,0 +1,218 @@
+"""An audit's findings, in words for a reader who doesn't know fairc. None of this is markup."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
+from fairc.report.stress import method_summary
+from fairc.report.subgroups import _TITLES
+from fairc.verify.result import GroupResult, Interval, VerifyResult
+
+if TYPE_CHECKING:
+    from fairc.audit.result import GroupFit, Step, Value
+    from fairc.explanation.result import Explanation
+    from fairc.search.result import SearchResult
+    from fairc.stress.result import StressResult
+    from fairc.subgroups.result import SubgroupsResult
+
+HEADLINES = {
+    "fair": "Fair by this test: every compared group meets the bar",
+    "unfair": "Unfair by this test: a group falls below the bar",
+    "undecided": "Undecided: this audit can't say whether the bar is met",
+    "undefined": "Undefined: there is no ratio to test",
+}
+SIGNS = {"fair": "✓", "unfair": "✗", "undecided": "?", "undefined": "–"}
+STANDINGS = {"fair": "meets the bar", "unfair": "below the bar", "undecided": "not settled"}
+STRESS_MEASURES = {
+    "disparate impact": ": the sensitive group's rate over everyone else's. 1 is equal.",
+    "equalized odds": ": how far the two groups' error rates are apart. 0 is equal.",
+    "balanced accuracy": ": how often the model is right. 0.5 is guessing, and 1 is perfect.",
+}
+_ROUNDING = 1e-9
+
+
+def shortened(text: str, most: int = 120) -> str:
+    return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
+
+
+def quoted(text: str | None) -> str:
+    return f"“{shortened(text or '')}”"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def bar(result: VerifyResult) -> str:
+    return f"{threshold(result.epsilon):f}"
+
+
+def outcome(result: VerifyResult) -> str:
+    return "the favourable outcome" if result.favourable is None else quoted(result.favourable)
+
+
+def ratio_text(result: VerifyResult) -> str:
+    if result.ratio is None:
+        return "undefined"
+    return deciding_range(result.ratio, threshold(result.epsilon))
+
+
+def rows_ratio(result: VerifyResult) -> str:
+    """Rounding never carries it across the bar."""
+    if result.data is None:
+        return "undefined"
+    return deciding_range((result.data.ratio, result.data.ratio), threshold(result.epsilon))
+
+
+def standing(ratio: Interval | None, epsilon: float) -> str:
+    """The verdict that these bounds would get by themselves."""
+    if ratio is None:
+        return "undefined"
+    low, high = (Decimal(repr(float(end))) for end in ratio)
+    limit = threshold(epsilon)
+    return "fair" if low >= limit else "unfair" if high < limit else "undecided"
+
+
+def lowest_first(groups: Sequence[GroupResult]) -> list[GroupResult]:
+    """Those that take no part in the verdict come last."""
+    return sorted(groups, key=lambda group: (group.excluded is not None, sum(group.rate)))
+
+
+def who_gets_what(result: VerifyResult) -> str:
+    groups = [group for group in lowest_first(result.groups) if group.excluded is None]
+    if result.ratio is None:
+        who = "any compared group" if result.reference is None else quoted(result.reference)
+        return f"The model never gives {outcome(result)} to {who}, so no ratio can be formed."
+    best = next((group for group in groups if group.name == result.reference), groups[-1])
+    worst = next(group for group in groups if group is not best)
+    return (
+        f"The model gives {outcome(result)} to {rate_range(worst.rate)} of the group "
+        f"{quoted(worst.name)}, and to {rate_range(best.rate)} of the group {quoted(best.name)}."
+    )
+
+
+def against_the_bar(result: VerifyResult) -> str:
+    over = "the best-off group" if result.reference is None else quoted(result.reference)
+    rule = (
+        f"The bar is that each group gets it at least {threshold(result.epsilon):%} as often as "
+        f"{over}."
+    )
+    if result.ratio is None:
+        return rule
+    side = {
+        "fair": "which is at least",
+        "unfair": "which is below",
+        "undecided": "which may be on either side of",
+    }[standing(result.ratio, result.epsilon)]
+    text = f"{rule} The lowest ratio of rates is {ratio_text(result)}, {side} {bar(result)}."
+    if result.verdict != standing(result.ratio, result.epsilon):
+        text += " The warnings below say why that gives no verdict."
+    return text
+
+
+def below_the_bar(result: VerifyResult) -> str:
+    groups = [group for group in result.groups if group.excluded is None]
+    below = sum(standing(group.ratio, result.epsilon) == "unfair" for group in groups)
+    sentences = []
+    if len(groups) > 2 and below:
+        verb = "is" if below == 1 else "are"
+        sentences.append(f"Of the {len(groups):,} compared groups, {below:,} {verb} below the bar.")
+    if left := len(result.groups) - len(groups):
+        verb = "takes" if left == 1 else "take"
+        sentences.append(f"{counted(left, 'other group')} {verb} no part in the verdict.")
+    return " ".join(sentences)
+
+
+def guarantee(result: VerifyResult) -> str:
+    if result.guarantee == "proof":
+        what = "The bounds are proved" if result.verdict == "undecided" else "This is proved"
+        return f"{what} for a population fitted to the table's rows."
+    text = "This is not a proof. It comes from sampling a population fitted to the table's rows"
+    if result.confidence is None:
+        return f"{text}."
+    return f"{text}, with {Decimal(repr(float(result.confidence))):%} confidence."
+
+
+def on_the_rows(result: VerifyResult) -> str:
+    if result.data is None:
+        return "The table's own rows give no ratio."
+    rows = "weighted rows" if result.weighted else "own rows"
+    interval = ratio_range(result.data.interval, threshold(result.epsilon))
+    text = f"Counted on the table's {rows}, with a 95% interval of {interval}."
+    if standing(result.data.interval, result.epsilon) == "undecided":
+        text += " That spans the bar, so other rows could give another verdict."
+    return text
+
+
+def narrowing(steps: Sequence[Step], result: VerifyResult) -> str:
+    limit = threshold(result.epsilon)
+    first, last = (deciding_range(step.ratio, limit) for step in (steps[0], steps[-1]))
+    if len(steps) == 1:
+        return f"One step put the ratio at {last}, so there was no narrowing to draw."
+    return (
+        f"The first step put the ratio at {first}. After {counted(steps[-1].step, 'step')} it "
+        f"was {last}."
+    )
+
+
+def misfits(groups: Sequence[GroupFit]) -> list[GroupFit]:
+    """The groups whose bounds in the population miss their interval on the rows."""
+    return [
+        group
+        for group in groups
+        if group.population_rate[0] > group.data_interval[1] + _ROUNDING
+        or group.population_rate[1] < group.data_interval[0] - _ROUNDING
+    ]
+
+
+def points(rate: float, sign: str = "") -> str:
+    """A difference of rates, in percentage points."""
+    return f"{round(100 * rate, 1) + 0.0:{sign}.1f}".replace("-", "−")
+
+
+def margin(error: float) -> str:
+    """Rounded up, so that an estimate never looks exact."""
+    return f"± {math.ceil(round(1000 * error, 6)) / 10:.1f}"
+
+
+def gap_summary(explanation: Explanation) -> str:
+    text = (
+        f"The rate of {quoted(explanation.reference)} minus that of {quoted(explanation.group)} is "
+        f"about {points(explanation.gap)} {margin(explanation.gap_error)} percentage points. "
+        f"The model's direct use of the sensitive columns accounts for "
+        f"{points(explanation.direct)}, and other columns that differ between the groups (proxies) "
+        f"for {points(explanation.gap - explanation.direct)}."
+    )
+    proxies = [c for c in explanation.contributions if c.kind == "proxy" and c.value > c.error]
+    if not proxies:
+        return text
+    return f"{text} The largest proxy is {quoted(max(proxies, key=lambda c: c.value).column)}."
+
+
+def search_summary(search: SearchResult) -> str:
+    columns = " or ".join(quoted(str(column)) for column in search.sensitive)
+    change = f"changing only {columns} changes the decision"
+    return {
+        "found": f"There are people for whom {change}.",
+        "none": f"It is proved that there is nobody, within the table's range of values, for whom "
+        f"{change}. Groups can still get different rates, through other columns.",
+        "undecided": f"Nobody was found for whom {change}, but there is no proof that nobody is.",
+    }[search.verdict]
+
+
+def stress_summary(stress: StressResult) -> str:
+    method = stress.methods[0]
+    return "The model is" + method_summary(stress, method).removeprefix(f"{method}:")
+
+
+def measure_name(subgroups: SubgroupsResult) -> str:
+    name, *others = subgroups.components
+    return "Value" if others else _TITLES.get(name, name).capitalize()
+
+
+def cell(value: Value) -> str:
+    return "(missing)" if value is None else shortened(str(value))
