@@ -1,0 +1,23 @@
+// Starts the page's parts. The question comes first, since the analyses read its menus.
+
+import { startFiles } from "./files.js";
+import { startPairs } from "./pairs.js";
+import { startProgram } from "./program.js";
+import { startQuestion } from "./question.js";
+import { startRepair } from "./repair.js";
+import { startReport } from "./report.js";
+import { startStress } from "./stress.js";
+import { startSubgroups } from "./subgroups.js";
+import { startTabs } from "./tabs.js";
+import { startVerdict } from "./verdict.js";
+
+startQuestion();
+startTabs(document.querySelector("[role=tablist]"));
+startVerdict();
+startProgram();
+startPairs();
+startSubgroups();
+startStress();
+startRepair();
+startReport();
+startFiles();

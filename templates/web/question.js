@@ -1,0 +1,129 @@
+// The settings that the analyses share, in menus filled from the table and the model.
+
+import { button, byId, say, show } from "./dom.js";
+import { limitOf } from "./figures.js";
+import { held, onFiles } from "./files.js";
+import { fill, fillBoxes, numberIn, ticked } from "./menus.js";
+import { Rule } from "./rule.js";
+
+const SENSITIVE = { none: "Choose a column", whole: "a group for each value" };
+const QUALIFIED = { name: "Qualifying column", none: "Everyone" };
+
+let rules = [];
+let qualified = null;
+let features = [];
+
+/** The values of the label, for menus of classes. */
+export function labelValues() {
+  return held.table?.columns.find((column) => column.name === byId("label").value)?.values ?? [];
+}
+
+export function requireLabel() {
+  if (!byId("label").value) throw new Error("This needs true outcomes. Choose the label in step 2.");
+}
+
+/** The options for reading the table alone. */
+export function tableOptions() {
+  return {
+    label: byId("label").value,
+    favourable: byId("favourable").value,
+    categorical: ticked(byId("categorical")),
+  };
+}
+
+export function modelOptions() {
+  if (!held.model) throw new Error("Upload a model in step 1.");
+  // A guess at this would turn the verdict upside down for a model of default or reoffending.
+  if (!byId("favourable").value) throw new Error("Choose the favourable class in step 2.");
+  return { ...tableOptions(), cutoff: numberIn("cutoff"), features };
+}
+
+export function sensitiveOptions() {
+  const options = { ...modelOptions(), weight: byId("weight").value };
+  const sensitive = rules.map((rule) => rule.read()).filter(Boolean);
+  if (!sensitive.length) throw new Error("Choose a sensitive column in step 2.");
+  return { ...options, sensitive };
+}
+
+export function programOptions() {
+  return { ...sensitiveOptions(), qualified: qualified.read(), min_group: numberIn("min-group") };
+}
+
+export function verdictOptions() {
+  return { ...programOptions(), epsilon: numberIn("epsilon"), timeout: numberIn("timeout") };
+}
+
+function addRule(choice) {
+  const rule = new Rule(held.table.columns, SENSITIVE, choice);
+  rule.remover = button("Remove", () => {
+    rules = rules.filter((other) => other !== rule);
+    showRules();
+    byId("add-rule").focus();
+    byId("sensitive").dispatchEvent(new Event("change", { bubbles: true }));
+  }, { class: "small" });
+  rule.node.append(rule.remover);
+  rules.push(rule);
+  showRules();
+  return rule;
+}
+
+function showRules() {
+  rules.forEach((rule, at) => {
+    rule.rename(`Sensitive column ${at + 1}`);
+    rule.remover.setAttribute("aria-label", `Remove sensitive column ${at + 1}`);
+    rule.remover.hidden = rules.length === 1;
+  });
+  show(byId("sensitive"), rules.map((rule) => rule.node));
+}
+
+function fillClasses(suggested) {
+  const menu = byId("favourable");
+  const regressor = held.model && !held.model.classes?.length;
+  const sides = [["high", "At the cutoff or above"], ["low", "Below the cutoff"]];
+  const classes = regressor ? sides : (held.model?.classes ?? labelValues());
+  fill(menu, [["", "Choose a class"], ...classes], suggested, menu.value);
+  byId("cutoff-hint").textContent = regressor
+    ? "This model gives a number. Say where high values start."
+    : "Optional: the score from which people get that class.";
+}
+
+function describe() {
+  const limit = limitOf(Number(byId("epsilon").value));
+  const meaning = `Fair: each group's rate is at least ${limit} of the best-off group's.`;
+  byId("epsilon-hint").textContent = meaning;
+  say(byId("features-order"), features.length ? `In order: ${features.join(", ")}` : "");
+}
+
+function fillAll({ table, model, suggested }) {
+  if (!table) return;
+  const names = table.columns.map((column) => column.name);
+  const numeric = table.columns.filter((column) => column.kind === "number").map((c) => c.name);
+  const example = Boolean(suggested.sensitive);
+  fill(byId("label"), [["", "None"], ...names], suggested.label, byId("label").value);
+  fill(byId("weight"), [["", "None"], ...numeric], !example && byId("weight").value);
+  fillBoxes(byId("categorical"), numeric, example ? [] : ticked(byId("categorical")));
+  fillClasses(suggested.favourable);
+  byId("cutoff").value = "";
+  features = [];
+  fillBoxes(byId("features"), names, []);
+  byId("features-field").hidden = !model || Boolean(model.inputs);
+
+  const kept = rules.map((rule) => rule.choice).filter(({ column }) => names.includes(column));
+  const choices = suggested.sensitive?.map((column) => ({ column })) ?? kept;
+  rules = [];
+  (choices.length ? choices : [{}]).forEach(addRule);
+  qualified = new Rule(table.columns, QUALIFIED, example ? {} : qualified?.choice);
+  show(byId("qualified"), qualified.node);
+  describe();
+}
+
+export function startQuestion() {
+  onFiles(fillAll);
+  byId("label").addEventListener("change", () => fillClasses());
+  byId("add-rule").addEventListener("click", () => addRule().column.focus());
+  byId("features").addEventListener("change", ({ target }) => {
+    features = features.filter((name) => name !== target.value);
+    if (target.checked) features.push(target.value);
+  });
+  byId("question").addEventListener("change", describe);
+}
