@@ -44,6 +44,12 @@ class Program:
         code = render(self.code)
         return write_header(self.header, code) + code
 
+    def _repr_html_(self) -> str:
+        from fairc.report.cards import program_card
+        from fairc.report.notebook import render as render_card
+
+        return render_card(program_card(self))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the `.fr` file. If that fails, an existing file is left as it was."""
         write_text(path, str(self))

@@ -27,6 +27,7 @@ def verify(
     width: float | None = None,
     engine: str = "auto",
     require_proof: bool = False,
+    explain: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     progress: Callable[[VerifyResult], object] | None = None,
@@ -42,6 +43,7 @@ def verify(
     given `width`, once the ratio's bounds are also that narrow. After `timeout` seconds, or at
     Ctrl-C, the result holds the bounds so far. `progress` is called with interim results.
     `jobs` threads share the work, one a core by default, and their number changes no result.
+    With `explain`, the result also estimates each column's part in the gap between the groups.
     """
     if isinstance(data, float | int):
         data, epsilon = None, data
@@ -69,7 +71,13 @@ def verify(
         jobs=jobs,
         progress=progress,
     )
-    return Attempt(subject, options).run()
+    result = Attempt(subject, options).run()
+    if not explain:
+        return result
+
+    from fairc.explanation.attribution import explained
+
+    return explained(subject, result, int(seed), float(timeout))
 
 
 def _subject(program: Any, data: Any, seed: int, options: dict[str, Any]) -> Program | BlackBox:

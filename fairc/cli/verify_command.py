@@ -19,7 +19,7 @@ from fairc.report.verification import describe_result
 
 SUMMARY = "prove or refute that a program or a model is fair"
 
-_KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "jobs", "seed")
+_KEYWORDS = ("epsilon", "engine", "width", "timeout", "require_proof", "explain", "jobs", "seed")
 _STATUSES = {
     "fair": Status.PASSED,
     "unfair": Status.FAILED,
@@ -47,6 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--require-proof", action="store_true", help="never fall back on a statistical answer"
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="estimate each column's part in the gap"
     )
     options.add_compile_flags(parser, required=False)
     fairsquare_flags.add_flags(parser)

@@ -8,35 +8,49 @@ from fairc.report.table import table
 from fairc.search.repair_measures import is_lower
 from fairc.search.repair_result import Measures, RepairResult, Round
 
+HEADINGS = ("model", "share of population", "guarantee", "rows affected", "ratio", "accuracy")
 
-def describe_repair(result: RepairResult, output: str) -> str:
-    names = ", ".join(own if isinstance(own, str) else f"column {own}" for own in result.sensitive)
+
+def describe_repair(result: RepairResult, output: str | None = None) -> str:
+    assumed = " (assumed; if it is the bad outcome, give --favourable)" * result.favourable_assumed
+    where = "The new model" if output is None else f"Wrote {output}"
+    lines = [
+        conclusion(result),
+        f"{where}: {_contents(result)}.",
+        f"Favourable class: {result.favourable}{assumed}",
+        "",
+        *table(HEADINGS, model_rows(result), "<><>>>"),
+        "",
+        *meaning_lines(result),
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def model_rows(result: RepairResult) -> list[tuple[str, ...]]:
     models = {
         "your model": result.given,
         "before": result.before,
         "after": result.after,
-        f"without {names}": result.dropped,
+        f"without {_names(result)}": result.dropped,
     }
-    headings = ("model", "share of population", "guarantee", "rows affected", "ratio", "accuracy")
-    rows = [(name, *_cells(own)) for name, own in models.items() if own is not None]
+    return [(name, *_cells(own)) for name, own in models.items() if own is not None]
+
+
+def meaning_lines(result: RepairResult) -> list[str]:
     change = "decision changes"
     if result.threshold is not None:
         change = f"score changes by more than {result.threshold:g}"
-    assumed = " (assumed; if it is the bad outcome, give --favourable)" * result.favourable_assumed
-    lines = [
-        _conclusion(result),
-        f"Wrote {output}: {_contents(result)}.",
-        f"Favourable class: {result.favourable}{assumed}",
-        "",
-        *table(headings, rows, "<><>>>"),
-        "",
-        f"The share is the part of the population whose {change} with {names}.",
+    return [
+        f"The share is the part of the population whose {change} with {_names(result)}.",
         f"The other figures are on {result.rows['held_out']:,} held-out rows. Your model may have "
         "been trained on those,",
         "so 'before' is its clone, fitted on the same rows as 'after' without the counterexamples.",
         "The ratio is between the groups' rates, which proxies can keep apart; see fairc verify.",
     ]
-    return "\n".join(map(printable, lines))
+
+
+def _names(result: RepairResult) -> str:
+    return ", ".join(own if isinstance(own, str) else f"column {own}" for own in result.sensitive)
 
 
 def describe_round(latest: Round) -> str:
@@ -46,7 +60,7 @@ def describe_round(latest: Round) -> str:
     )
 
 
-def _conclusion(result: RepairResult) -> str:
+def conclusion(result: RepairResult) -> str:
     given, before, after = result.given, result.before, result.after
     if result.helped:
         fell = f"The repair helped: the share fell from {_middle(given)} to {_middle(after)}"

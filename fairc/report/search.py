@@ -57,15 +57,19 @@ def search_figures(result: SearchResult) -> list[str]:
 
 
 def _pattern_lines(pattern: Pattern, scored: bool) -> list[str]:
+    sentence, headings, cells = pattern_table(pattern, scored)
+    return [sentence, "", *table(headings, cells, "<>>")] if cells else [sentence]
+
+
+def pattern_table(pattern: Pattern, scored: bool) -> tuple[str, list[str], list[list[str]]]:
+    """A sentence on who is favoured, and the headings and rows of the clusters."""
     ours, theirs = {
         "rows": ("affected rows", "all rows"),
         "domain": ("pairs found", "uniform domain"),
     }[pattern.among]
-    lines = [
+    sentence = (
         f"For {percent(pattern.advantaged_share)} of the {ours}, the "
         f"{'higher-scored' if scored else 'favoured'} one has {printable(pattern.advantaged)}."
-    ]
-    if not pattern.clusters:
-        return lines
+    )
     cells = [[c.condition, percent(c.pairs), percent(c.baseline)] for c in pattern.clusters]
-    return [*lines, "", *table(["they cluster where", ours, theirs], cells, "<>>")]
+    return sentence, ["they cluster where", ours, theirs], cells

@@ -50,10 +50,13 @@ def describe_stress(result: StressResult) -> str:
     for method in result.methods:
         cells = cells_of(result, method)
         words = textwrap.wrap(method_summary(result, method), 100, break_on_hyphens=False)
-        lines += ["", *words, "", *_grid_lines(cells)]
+        lines += ["", *words, "", *grid_lines(cells)]
+    return "\n".join([*lines, "", f"  {legend(result, '   ')}"])
+
+
+def legend(result: StressResult, between: str) -> str:
     marks = set(map(_mark, result.scenarios))
-    legend = "   ".join(f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks)
-    return "\n".join([*lines, "", f"  {legend}"])
+    return between.join(f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks)
 
 
 def basis(result: StressResult) -> str:
@@ -193,7 +196,7 @@ def _shares(name: str, shares: Sequence[float], span: range) -> str:
     return f"the {name} share is {' to '.join(ends)}"
 
 
-def _grid_lines(cells: Cells) -> list[str]:
+def grid_lines(cells: Cells) -> list[str]:
     rows, columns = grid_of(cells)
     headings = [share_text(share) for share in columns]
     width = max(map(len, headings))

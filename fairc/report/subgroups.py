@@ -12,6 +12,7 @@ from fairc.subgroups.result import SIGNIFICANCE, Pattern, SubgroupsResult
 
 WORST_SHOWN = 15
 LARGEST_SHOWN = 5
+HEADINGS = ("#", "rows", "of", "value", "95% interval", "corrected p", "", "condition")
 
 _TITLES = {
     "selection-rate": "selection rate",
@@ -27,13 +28,7 @@ def describe_subgroups(
     result: SubgroupsResult, output: str | None = None, drilled: int | None = None
 ) -> str:
     """`output` holds the patterns, or the rows of the pattern whose number is `drilled`."""
-    lines = []
-    if result.positive is not None:
-        note = " (assumed; give --positive for the other)" if result.positive_assumed else ""
-        lines.append(f"Positive class: {printable(result.positive)}{note}")
-    if result.favourable is not None:
-        lines.append(favourable_line(result.favourable, result.favourable_assumed))
-    lines += [overall_line(result), "", subgroups_summary(result)]
+    lines = [*class_lines(result), overall_line(result), "", subgroups_summary(result)]
     if result.patterns:
         lines += ["", *_listing(result)]
     if output is not None:
@@ -42,6 +37,16 @@ def describe_subgroups(
     elif result.patterns:
         lines += ["", "See a pattern's rows with --rows N, or give it to fairc verify --sensitive."]
     return "\n".join(lines)
+
+
+def class_lines(result: SubgroupsResult) -> list[str]:
+    lines = []
+    if result.positive is not None:
+        note = " (assumed; give --positive for the other)" if result.positive_assumed else ""
+        lines.append(f"Positive class: {printable(result.positive)}{note}")
+    if result.favourable is not None:
+        lines.append(favourable_line(result.favourable, result.favourable_assumed))
+    return lines
 
 
 def overall_line(result: SubgroupsResult) -> str:
@@ -73,9 +78,8 @@ def _listing(result: SubgroupsResult) -> list[str]:
     rest = [i for i in range(len(shown), len(patterns)) if patterns[i].significant]
     largest = heapq.nlargest(LARGEST_SHOWN, rest, key=lambda i: patterns[i].size)
     several = len(result.components) > 1
-    headings = ["#", "rows", "of", "value", "95% interval", "corrected p", "", "condition"]
-    cells = [_cells(i + 1, patterns[i], several) for i in [*shown, *largest]]
-    lines = table(headings, cells, ">><>>><<")
+    cells = [pattern_cells(i + 1, patterns[i], several) for i in [*shown, *largest]]
+    lines = table(HEADINGS, cells, ">><>>><<")
     if largest:
         lines.insert(1 + len(shown), "  The largest of the other significant ones:")
     if more := len(patterns) - len(cells):
@@ -83,7 +87,7 @@ def _listing(result: SubgroupsResult) -> list[str]:
     return lines
 
 
-def _cells(number: int, pattern: Pattern, several: bool) -> list[str]:
+def pattern_cells(number: int, pattern: Pattern, several: bool) -> list[str]:
     name, (low, high), p = pattern.component, pattern.interval, pattern.corrected_p_value
     end = "or more" if high is None else f"to {_figure(high, name)}"
     return [

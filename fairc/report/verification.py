@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from fairc.report.escaping import printable
+from fairc.report.explanation import explanation_lines
 from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
 from fairc.report.outcome import favourable_line, row_cells, weights_lines
 from fairc.report.table import table
 from fairc.verify.result import DataRatio, GroupResult, VerifyResult
+
+GROUP_HEADINGS = ("group", "rate", "ratio", "rows", "rate on rows", "")
 
 
 def describe_result(result: VerifyResult) -> str:
@@ -22,16 +25,27 @@ def describe_result(result: VerifyResult) -> str:
         "",
         *group_table(result.groups, threshold(result.epsilon)),
         "",
-        f"Verdict: {result.verdict.upper()}. {_reason(result)}",
-        f"{_guarantee(result)} ({result.engine} engine, {result.seconds:.2f} s).",
+        f"Verdict: {result.verdict.upper()}. {reason(result)}",
+        *basis_lines(result),
     ]
-    if result.data is not None:
-        lines.append(_on_the_rows(result.data, result.weighted))
+    if result.explanation is not None:
+        lines += ["", *explanation_lines(result.explanation)]
     return "\n".join(lines)
 
 
+def basis_lines(result: VerifyResult) -> list[str]:
+    lines = [f"{_guarantee(result)} ({result.engine} engine, {result.seconds:.2f} s)."]
+    if result.data is not None:
+        lines.append(_on_the_rows(result.data, result.weighted))
+    return lines
+
+
 def group_table(groups: Sequence[GroupResult], limit: Decimal) -> list[str]:
-    rows = [
+    return table(GROUP_HEADINGS, group_rows(groups, limit), "<>>>><")
+
+
+def group_rows(groups: Sequence[GroupResult], limit: Decimal) -> list[tuple[str, ...]]:
+    return [
         (
             group.name,
             rate_range(group.rate),
@@ -41,10 +55,9 @@ def group_table(groups: Sequence[GroupResult], limit: Decimal) -> list[str]:
         )
         for group in groups
     ]
-    return table(("group", "rate", "ratio", "rows", "rate on rows", ""), rows, "<>>>><")
 
 
-def _reason(result: VerifyResult) -> str:
+def reason(result: VerifyResult) -> str:
     if result.ratio is None:
         return "There is no ratio, since the rate that it would divide by is 0."
     limit = threshold(result.epsilon)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from fairc.display import Displayed
 from fairc.errors import FaircError
 from fairc.output import check_output, write_bytes
 from fairc.verify.result import Guarantee, Interval
@@ -46,8 +47,8 @@ class Round:
     accuracy: float
 
 
-@dataclass(frozen=True, slots=True)
-class RepairResult:
+@dataclass(frozen=True, slots=True, repr=False)
+class RepairResult(Displayed):
     """`given` is the user's own model, which may have been trained on the held-out rows. `before`
     is its clone, fitted on the training rows, and `dropped` is that with the sensitive columns
     held constant. `after` is `model`, the estimator of the round numbered `kept`.

@@ -6,6 +6,7 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from fairc.display import Displayed
 from fairc.verify.result import Guarantee, Interval
 
 if TYPE_CHECKING:
@@ -55,8 +56,8 @@ class Pattern:
     clusters: tuple[Cluster, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class SearchResult:
+@dataclass(frozen=True, slots=True, repr=False)
+class SearchResult(Displayed):
     """`tried` and `discriminatory` count the strategy's distinct inputs. Their ratio, `hit_rate`,
     measures the strategy, and `share` measures the model.
     """

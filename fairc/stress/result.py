@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from fairc.display import Displayed
+
 MOST_EQUALIZED_ODDS = 0.1
 DISPARATE_IMPACT_RANGE = (0.8, 1.25)
 
@@ -52,8 +54,8 @@ class Scenario:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class StressResult:
+@dataclass(frozen=True, slots=True, repr=False)
+class StressResult(Displayed):
     """`scenarios` are ordered by sensitive share, then positive share, then method.
 
     `sensitive` is the condition that the sensitive group meets. `sensitive_share`,

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from fairc.display import Displayed
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -57,8 +59,8 @@ class Pattern:
         }
 
 
-@dataclass(frozen=True, slots=True)
-class SubgroupsResult:
+@dataclass(frozen=True, slots=True, repr=False)
+class SubgroupsResult(Displayed):
     """`patterns` has the significant ones first, and then goes from the worst to the least bad.
 
     `components` has each part of the metric over all `size` rows, and `None` where it is undefined.

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from fairc.display import Displayed
 from fairc.explanation.result import Explanation
 
 Interval: TypeAlias = tuple[float, float]
@@ -38,8 +39,8 @@ class DataRatio:
     interval: Interval
 
 
-@dataclass(frozen=True, slots=True)
-class VerifyResult:
+@dataclass(frozen=True, slots=True, repr=False)
+class VerifyResult(Displayed):
     """Bounds on each group's rate and on the ratio, and the verdict that follows from them.
 
     An unbounded end is `math.inf`. `reference` names the group that ratios are taken over, and
