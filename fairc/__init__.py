@@ -8,6 +8,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from fairc.audit.result import AuditResult
 from fairc.errors import FaircError
 from fairc.search.repair_result import RepairResult
 from fairc.search.result import SearchResult
@@ -18,6 +19,7 @@ from fairc.verify.result import VerifyResult
 __version__ = "0.1.0"
 
 __all__ = [
+    "AuditResult",
     "FaircError",
     "NotFairError",
     "Program",
@@ -28,6 +30,7 @@ __all__ = [
     "VerifyResult",
     "__version__",
     "assert_fair",
+    "audit",
     "compile",
     "load",
     "repair",
@@ -42,6 +45,7 @@ _HOMES = {
     "NotFairError": "fairc.gate",
     "Program": "fairc.program",
     "assert_fair": "fairc.gate",
+    "audit": "fairc.auditor",
     "compile": "fairc.compiler",
     "load": "fairc.program",
     "repair": "fairc.repairer",
@@ -52,6 +56,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from fairc.auditor import audit
     from fairc.compiler import compile
     from fairc.discoverer import subgroups
     from fairc.gate import NotFairError, assert_fair

@@ -148,10 +148,12 @@ class AuditResult:
 
     `verify` is about the intersection of the `sensitive` entries, and gives the verdict. `tables`
     has each entry alone and then, if there are several, the intersection. `models` is empty unless
-    several were given. `accuracy` is on the rows, and needs a label.
+    several were given. `accuracy` is on the rows, and needs a label. `subgroups` goes by accuracy
+    or, with no label, by selection rate. `error_subgroups` goes by `fpr` and by `fnr`.
 
-    `skipped` has a sentence for each part that is missing, under its name: `fit`, `explanation`,
-    `search`, `pairs`, `subgroups`, `stress` or `program`. `warnings` gathers those of all parts.
+    `skipped` has a sentence for each part that is missing, under its name: `accuracy`, `fit`,
+    `explanation`, `search`, `pairs`, `subgroups`, `error_subgroups`, `stress` or `program`.
+    `warnings` gathers those of all parts.
     """
 
     model: str
@@ -170,6 +172,7 @@ class AuditResult:
     search: SearchResult | None
     pairs: tuple[Pair, ...]
     subgroups: SubgroupsResult | None
+    error_subgroups: tuple[SubgroupsResult, ...]
     stress: StressResult | None
     program: Listing | None
     models: tuple[Contender, ...]
@@ -228,6 +231,7 @@ class AuditResult:
             "search": self.search and self.search.to_dict(),
             "pairs": [_strict(asdict(pair)) for pair in self.pairs],
             "subgroups": self.subgroups and self.subgroups.to_dict(),
+            "error_subgroups": [found.to_dict() for found in self.error_subgroups],
             "stress": self.stress and self.stress.to_dict(),
             "program": self.program and asdict(self.program),
             "models": [_with_verify(model) for model in self.models],

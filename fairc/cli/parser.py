@@ -11,9 +11,11 @@ from typing import NoReturn
 
 import fairc
 from fairc.cli import (
+    audit_command,
     compile_command,
     repair_command,
     search_command,
+    serve_command,
     stress_command,
     subgroups_command,
     verify_command,
@@ -28,6 +30,8 @@ COMMANDS = {
     "repair": repair_command,
     "subgroups": subgroups_command,
     "stress": stress_command,
+    "audit": audit_command,
+    "serve": serve_command,
 }
 
 

@@ -1,0 +1,67 @@
+"""A verification that goes on past its verdict, and keeps the history of its bounds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from fairc.audit.result import Step
+from fairc.program import Program
+from fairc.verify import clock
+from fairc.verify.attempt import Attempt, Options
+from fairc.verify.black_box import BlackBox
+from fairc.verify.result import VerifyResult
+
+USEFUL_WIDTH = 0.02
+_MOST_STEPS = 200
+_EXTRA_SHARE = 0.5
+"""The part of the time limit that narrowing may take once there is a verdict."""
+
+
+def narrowed(
+    subject: Program | BlackBox, options: Options, extra_steps: int
+) -> tuple[VerifyResult, tuple[Step, ...]]:
+    """The verdict that `verify` gives, with up to `extra_steps` more steps, and the history."""
+    steps: list[Step] = []
+
+    def record(interim: VerifyResult) -> None:
+        if interim.ratio is not None and (not steps or steps[-1].ratio != interim.ratio):
+            figures = interim.ratio, interim.guarantee, interim.engine, interim.seconds
+            steps.append(Step(len(steps) + 1, *figures))
+
+    result = _Narrowing(subject, replace(options, progress=record), extra_steps).run()
+    if any(warning.startswith("Interrupted") for warning in result.warnings):
+        # `verify` would report the bounds so far, but the user means to stop the whole audit.
+        raise KeyboardInterrupt
+    record(result)
+    return result, (*steps[: -1 : len(steps) // _MOST_STEPS + 1], *steps[-1:])
+
+
+class _Narrowing(Attempt):
+    """The extra effort is counted in steps, so that it gives the same bounds on every machine.
+
+    An attempt never samples once it has proved a verdict, so narrowing can't lose a proof.
+    """
+
+    def __init__(self, subject: Program | BlackBox, options: Options, extra_steps: int) -> None:
+        super().__init__(subject, options)
+        self._extra_steps = extra_steps
+
+    def _is_finished(self) -> bool:
+        finished = super()._is_finished()
+        if not finished or self._ratios.verdict == "undecided":
+            return finished
+        if self._steps_decided == 1:
+            extra = self._options.timeout * _EXTRA_SHARE
+            self._deadline = min(self._deadline, clock.now() + extra)
+        return self._is_done() or clock.now() >= self._deadline
+
+    def _is_done(self) -> bool:
+        ratio = self._ratios.overall
+        narrow = ratio is None or ratio[1] - ratio[0] <= USEFUL_WIDTH or ratio[0] > 1e300
+        return narrow or self._steps_decided > self._extra_steps
+
+    def _shortfall(self) -> str | None:
+        late = clock.now() >= self._deadline
+        if self._ratios.verdict != "undecided" and late and not self._is_done():
+            return "Time ran out after the verdict. A longer timeout may narrow the bounds."
+        return super()._shortfall()

@@ -1,0 +1,62 @@
+"""Run every analysis of a model, and write one HTML report that opens offline.
+
+Given several models, it compares them and audits the first in full. The exit status is 0 whatever
+the verdict, 2 for bad input, and 4 for a fault in fairc.
+"""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import ExitStack
+
+import fairc
+from fairc.cli import options, streams
+from fairc.cli.live import working
+from fairc.cli.status import Status
+from fairc.errors import FaircError
+
+SUMMARY = "run every analysis, and write one report that a reviewer can read"
+
+_OWN: options.Flags = {
+    "no_rows": {
+        "action": "store_true",
+        "help": "leave out real rows and their values, for a report that will be passed on",
+    },
+    "positive": {
+        "metavar": "VALUE",
+        "help": "the class that error rates call positive (default: the second)",
+    },
+    **options.RUN_FLAGS,
+}
+_READING: options.Flags = {**options.TABLE_FLAGS, **options.GROUP_FLAGS, **options.MODEL_FLAGS}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("models", metavar="MODEL", nargs="+", help="a model file, or several")
+    parser.add_argument("-o", "--output", metavar="REPORT.html", help="where the report goes")
+    options.add_flags(parser, _OWN)
+    options.add_flags(
+        parser, _READING, required=["data", "sensitive"], title="reading a model and its table"
+    )
+    options.add_json_and_seed(parser)
+
+
+def run(arguments: argparse.Namespace) -> Status:
+    from fairc.report.audit import describe_audit
+
+    if arguments.output is None and not arguments.json:
+        raise FaircError("say where the report goes with -o REPORT.html, or ask for --json")
+    keywords = options.given(arguments, [*_OWN, *_READING, "output", "seed"])
+    with ExitStack() as display:
+
+        def show(stage: str) -> None:
+            display.close()
+            display.enter_context(working(f"Auditing {arguments.models[0]}: {stage}"))
+
+        result = fairc.audit(arguments.models, progress=show, **keywords)
+    streams.warn(result.warnings)
+    if arguments.json:
+        streams.write_json(result.to_dict())
+    else:
+        streams.write(describe_audit(result, arguments.output) + "\n")
+    return Status.PASSED

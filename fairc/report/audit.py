@@ -1,0 +1,75 @@
+"""An audit in brief, for the terminal. Its warnings are left to the caller."""
+
+from __future__ import annotations
+
+from fairc.audit.result import AuditResult, Contender
+from fairc.report.escaping import printable
+from fairc.report.figures import percent, ratio_range, threshold
+from fairc.report.search import search_verdict
+from fairc.report.subgroups import overall_line, subgroups_summary
+from fairc.report.table import table
+from fairc.report.verification import describe_result
+from fairc.verify.result import VerifyResult
+
+
+def describe_audit(result: AuditResult, output: str | None = None) -> str:
+    sections = [
+        [describe_result(result.verify)],
+        _tables(result),
+        _models(result.models),
+        _findings(result),
+        [f"No {name.replace('_', ' ')}. {printable(why)}" for name, why in result.skipped.items()],
+        [] if output is None else [f"The report is in {printable(output)}."],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _tables(result: AuditResult) -> list[str]:
+    return [
+        printable(f"By {each.sensitive[0]} alone: {verdict}")
+        for each in result.tables[:-1]
+        for verdict in [
+            f"{each.verify.verdict}, ratio {_ratio(each.verify)} ({each.verify.guarantee})."
+            if each.verify
+            else each.reason
+        ]
+    ]
+
+
+def _models(models: tuple[Contender, ...]) -> list[str]:
+    rows = [
+        (
+            model.name,
+            "" if model.accuracy is None else percent(model.accuracy),
+            _ratio(model.verify) if model.verify else "",
+            f"{model.verify.verdict} ({model.verify.guarantee})" if model.verify else "",
+            model.reason or "",
+        )
+        for model in models
+    ]
+    return table(("model", "accuracy", "ratio", "verdict", ""), rows, "<>><<") if rows else []
+
+
+def _ratio(result: VerifyResult) -> str:
+    return "none" if result.ratio is None else ratio_range(result.ratio, threshold(result.epsilon))
+
+
+def _findings(result: AuditResult) -> list[str]:
+    lines = []
+    if result.explanation:
+        largest = [
+            each.column for each in result.explanation.contributions if each.value > each.error
+        ]
+        if largest:
+            lines.append(f"The largest sources of the gap: {printable(', '.join(largest[:3]))}.")
+    if result.search:
+        lines.append(search_verdict(result.search).replace("Verdict", "Pairs", 1))
+    if result.subgroups:
+        lines.append(f"{overall_line(result.subgroups)} {subgroups_summary(result.subgroups)}")
+    if result.stress:
+        fair, total = (
+            sum(bool(s.fair) for s in result.stress.scenarios),
+            len(result.stress.scenarios),
+        )
+        lines.append(f"Stress test: fair in {fair} of {total} scenarios.")
+    return lines
