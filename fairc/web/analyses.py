@@ -1,0 +1,228 @@
+"""Each kind of job, in a worker: one call of the API, and its result in the terminal's words."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import fairc
+from fairc.errors import FaircError
+from fairc.output import write_text
+from fairc.report.compilation import describe_program, program_summary
+from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
+from fairc.report.outcome import row_cells
+from fairc.report.repair import describe_repair, describe_round
+from fairc.report.search import describe_search, search_figures, search_verdict
+from fairc.report.stress import basis, describe_stress, method_summary
+from fairc.report.subgroups import describe_subgroups, overall_line, subgroups_summary
+from fairc.report.verification import describe_result
+from fairc.subgroups.discovery import checked_question, discover
+from fairc.subgroups.drilling import patterns_csv, rows_csv
+from fairc.subgroups.preparation import Prepared, prepare
+from fairc.subgroups.result import SubgroupsResult
+from fairc.verify.result import VerifyResult
+from fairc.web.choices import keywords_of
+from fairc.web.descriptions import describe_model, describe_table, write_example
+
+_MOST_SHOWN = 500
+_MOST_POINTS = 400
+_MOST_LINES = 2000
+
+# The last table that subgroups prepared, so that moving a threshold costs only the search.
+_prepared: dict[str, Prepared] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Downloads go in `output`."""
+
+    model: str | None
+    table: str
+    options: dict[str, Any]
+    output: Path
+    progress: Callable[[dict[str, Any]], None]
+
+
+def perform(request: dict[str, Any], progress: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+    kind = request["kind"]
+    if kind in _ANALYSES:
+        model, table = request["model"] and request["model"]["name"], request["table"]["name"]
+        task = Task(model, table, keywords_of(request), Path(request["output"]), progress)
+        return _ANALYSES[kind](task)
+    _prepared.clear()
+    if kind == "example":
+        return write_example()
+    return (describe_table if kind == "table" else describe_model)(request["name"])
+
+
+def _verify(task: Task) -> dict[str, Any]:
+    started = time.monotonic()
+    trace: list[list[float | None]] = []
+
+    def traced(result: VerifyResult) -> dict[str, Any]:
+        shown = _bounds(result)
+        if ratio := shown["data"]["ratio"]:
+            if len(trace) >= _MOST_POINTS:
+                del trace[1::2]
+            trace.append([time.monotonic() - started, *ratio])
+        return shown | {"trace": trace}
+
+    def progress(result: VerifyResult) -> None:
+        task.progress(traced(result))
+
+    return traced(fairc.verify(task.model, task.table, progress=progress, **task.options))
+
+
+def _bounds(result: VerifyResult) -> dict[str, Any]:
+    text, limit = describe_result(result), threshold(result.epsilon)
+    lines = text.splitlines()
+    at = next(i for i, line in enumerate(lines) if line.startswith("Verdict:"))
+    groups = [
+        {
+            "name": group.name,
+            "rate": rate_range(group.rate),
+            "ratio": "" if group.ratio is None else ratio_range(group.ratio, limit),
+            **dict(zip(("rows", "rate_on_rows"), row_cells(group), strict=True)),
+            "note": "" if group.excluded is None else f"not in the verdict: {group.excluded}",
+        }
+        for group in result.groups
+    ]
+    others = [*_paragraph(lines[at + 1 :]), *_paragraph(lines)]
+    ratio = result.ratio and deciding_range(result.ratio, limit)
+    return _worded(result, [lines[at], *others], text) | {"ratio_text": ratio, "groups": groups}
+
+
+def _program(task: Task) -> dict[str, Any]:
+    from fairc.report.highlighting import highlighted
+
+    program = fairc.compile(task.model, task.table, **task.options)
+    program.save(task.output / "program.fr")
+    code, header = str(program), program.header
+    count = code.count("\n")
+    text = describe_program(header, "program.fr")
+    return {
+        "data": program_summary(header),
+        "headline": f"The program has {count:,} lines.",
+        "lines": _paragraph(text.splitlines()[1:]),
+        "text": text,
+        "warnings": header.warnings,
+        "html": str(highlighted(code, _MOST_LINES)),
+        "line_count": count,
+        "shortened": count > _MOST_LINES,
+    }
+
+
+def _search(task: Task) -> dict[str, Any]:
+    result = fairc.search(task.model, task.table, **task.options)
+    pairs = _listed(result.pairs, 2 * _MOST_SHOWN)
+    rows = pairs["shown"]
+    pairs |= {"total": pairs["total"] // 2, "shown": [*zip(rows[::2], rows[1::2], strict=True)]}
+    if rows:
+        result.save(task.output / "pairs.csv")
+    lines = [search_verdict(result), *search_figures(result)]
+    return _worded(result, lines, describe_search(result, "pairs.csv")) | {"pairs": pairs}
+
+
+def _discover(task: Task) -> SubgroupsResult:
+    options = {name: value for name, value in task.options.items() if name != "pattern"}
+    if "weight" in options:
+        raise FaircError("Subgroups counts rows, and can't use weights. Leave the weight out.")
+    defaults = fairc.subgroups.__kwdefaults__ or {}
+    thresholds = ("metric", "min_size", "delta", "max_length")
+    question = checked_question(*(options.pop(name, defaults[name]) for name in thresholds))
+    key = json.dumps([str(Path.cwd()), options], sort_keys=True)
+    if key not in _prepared:
+        _prepared.clear()
+        model = None if "prediction" in options else task.model
+        _prepared[key] = prepare(model, task.table, **options)
+    return discover(_prepared[key], question)
+
+
+def _subgroups(task: Task) -> dict[str, Any]:
+    result = _discover(task)
+    write_text(task.output / "subgroups.csv", patterns_csv(result.patterns))
+    lines = [overall_line(result), *subgroups_summary(result).splitlines()]
+    worded = _worded(result, lines, describe_subgroups(result, "subgroups.csv"))
+    del worded["data"]["patterns"][_MOST_SHOWN:]
+    return worded | {"total": len(result.patterns)}
+
+
+def _rows(task: Task) -> dict[str, Any]:
+    result, index = _discover(task), task.options["pattern"]
+    rows = result.rows(index)
+    write_text(task.output / "rows.csv", rows_csv(rows))
+    return {"condition": result.patterns[index].condition, **_listed(rows, _MOST_SHOWN)}
+
+
+def _stress(task: Task) -> dict[str, Any]:
+    def progress(done: int, total: int) -> None:
+        task.progress({"done": done, "total": total, "text": f"{done:,} of {total:,} fits"})
+
+    # A checkpoint would outlive the server, outside its folder.
+    result = fairc.stress(
+        task.model, task.table, checkpoint=False, progress=progress, **task.options
+    )
+    result.save(task.output / "stress.csv")
+    result.save(task.output / "heatmaps.svg")
+    lines = [*(method_summary(result, method) for method in result.methods), basis(result)]
+    return _worded(result, lines, describe_stress(result))
+
+
+def _report(task: Task) -> dict[str, Any]:
+    result = fairc.audit(
+        task.model,
+        task.table,
+        progress=lambda stage: task.progress({"text": stage}),
+        **task.options,
+    )
+    result.save(task.output / "report.html")
+    data = json.dumps(result.to_dict(), indent=2, allow_nan=False)
+    write_text(task.output / "report.json", data + "\n")
+    return _worded(result, ["The report is ready."], "")
+
+
+def _repair(task: Task) -> dict[str, Any]:
+    result = fairc.repair(
+        task.model,
+        task.table,
+        output=task.output / "repaired.pkl",
+        progress=lambda latest: task.progress({"text": describe_round(latest).capitalize()}),
+        **task.options,
+    )
+    text = describe_repair(result, "repaired.pkl")
+    return _worded(result, _paragraph(text.splitlines()), text)
+
+
+def _worded(result: Any, sentences: Sequence[str], text: str) -> dict[str, Any]:
+    data = result.to_dict()
+    words = {"headline": sentences[0], "lines": sentences[1:], "text": text}
+    return {"data": data, **words, "warnings": data.get("warnings", [])}
+
+
+def _paragraph(lines: list[str]) -> list[str]:
+    return lines[: lines.index("")] if "" in lines else lines
+
+
+def _listed(frame: pd.DataFrame, most: int) -> dict[str, Any]:
+    first = frame.head(most)
+    cells = first.astype(object).where(first.notna(), "").itertuples(index=False, name=None)
+    shown = [[str(cell) for cell in row] for row in cells]
+    return {"columns": [str(name) for name in frame], "total": len(frame), "shown": shown}
+
+
+_ANALYSES: dict[str, Callable[[Task], dict[str, Any]]] = {
+    "verify": _verify,
+    "program": _program,
+    "search": _search,
+    "subgroups": _subgroups,
+    "rows": _rows,
+    "stress": _stress,
+    "report": _report,
+    "repair": _repair,
+}
