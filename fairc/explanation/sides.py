@@ -72,7 +72,7 @@ def sides_of(program: Program, groups: Groups, chosen: tuple[int, int]) -> Sides
 
 
 def direct_variables(program: Program) -> set[str]:
-    """Those that the groups' conditions read, or that those are computed from with no draw."""
+    """Those that the groups' conditions read, and their drawless sources and recodings."""
     block = program.code.population + program.code.decision
     columns = {name: c.variable for c in program.header.columns for name in (c.draw, c.variable)}
     sources: dict[str, set[str]] = {}
@@ -86,7 +86,11 @@ def direct_variables(program: Program) -> set[str]:
                 drawn.add(s.name)
     sources = {name: read for name, read in sources.items() if name not in drawn}
     sources |= _recorded_tests(program)
-    return {columns.get(name, name) for name in _closure(found, sources)}
+    found = _closure(found, sources)
+    for name, read in sources.items():
+        if read and read <= found:
+            found.add(name)
+    return {columns.get(name, name) for name in found}
 
 
 def _flag(name: str, condition: n.Expression) -> n.If:

@@ -156,7 +156,7 @@ def _repair(result: RepairResult) -> Card:
             "The new estimator is in .model.",
         ],
         result.warnings,
-        f"{outcome}, accuracy {percent(result.before.accuracy)} to {percent(result.after.accuracy)}",
+        f"{outcome}, accuracy {percent(result.after.accuracy)}",
     )
 
 

@@ -39,14 +39,12 @@ def gap_sentences(explanation: Explanation) -> list[str]:
     gap, direct, places = explanation.gap, explanation.direct, places_for(explanation)
     group, reference = printable(explanation.group), printable(explanation.reference)
     lines = [
-        f"The rate of {group} is about {100 * abs(gap):.{places}f} points "
-        f"{'above' if gap < 0 else 'below'} that of {reference} "
-        f"({margin(explanation.gap_error, places)}, from {explanation.draws:,} pairs of draws)."
+        f"The rate of group {group} is about {100 * abs(gap):.{places}f} points "
+        f"{'above' if gap < 0 else 'below'} that of group {reference} "
+        f"({margin(explanation.gap_error, places)}, from {explanation.draws:,} pairs)."
     ]
     if abs(gap) <= explanation.gap_error:
-        lines.append(
-            "That is within the margin of error, though parts of it may offset each other."
-        )
+        lines.append("That is within the margin of error, but columns may offset each other.")
     own = [c for c in explanation.contributions if c.kind == "direct"]
     names = printable(" and ".join(c.column for c in own)) or "the groups' own columns"
     if not any(c.value or c.error for c in own):
