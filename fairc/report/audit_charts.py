@@ -15,6 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from fairc.report import audit_words as words
 from fairc.report.drawing import INK, inline_svg, label
+from fairc.report.explanation import leading
 from fairc.report.figures import percent, threshold
 from fairc.report.heatmaps import _PANELS, _mark_data, _outline, _paint
 from fairc.report.stress import cells_of, grid_of
@@ -89,7 +90,7 @@ def narrowing_chart(history: Sequence[Step], result: VerifyResult) -> Markup:
 
 
 def gap_chart(explanation: Explanation) -> Markup:
-    parts = explanation.contributions[:MOST_BARS]
+    parts = leading(explanation)[0][:MOST_BARS]
     if not parts:
         return Markup()
 

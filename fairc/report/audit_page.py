@@ -12,7 +12,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from fairc.ir.resources import read_resource
-from fairc.report import audit_charts, audit_words, figures, stress, subgroups
+from fairc.report import audit_charts, audit_words, explanation, figures, stress, subgroups
 from fairc.report.escaping import printable
 from fairc.report.highlighting import highlighted, highlighting_css
 from fairc.report.outcome import row_cells
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fairc.subgroups.result import Pattern
 
 MOST_BYTES = 3_000_000
+_WORST, _LARGEST = 5, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +66,10 @@ def _environment(most_characters: int) -> Environment:
         words=audit_words,
         figures=figures,
         charts=audit_charts,
-        terms=SimpleNamespace(stress=stress, subgroups=subgroups),
+        terms=SimpleNamespace(explanation=explanation, stress=stress, subgroups=subgroups),
         row_cells=row_cells,
         listed_patterns=_listed_patterns,
+        worst_listed=_WORST,
         highlighted=highlighted,
         style=Markup(read_resource("templates", "report/audit.css")) + highlighting_css(),
     )
@@ -84,6 +86,5 @@ def _shown(most: int, value: object) -> object:
 
 def _listed_patterns(patterns: list[Pattern]) -> list[Pattern]:
     """The worst are mostly small, and would hide a milder failure that affects many people."""
-    worst, rest = patterns[: subgroups.WORST_SHOWN], patterns[subgroups.WORST_SHOWN :]
-    real = (pattern for pattern in rest if pattern.significant)
-    return worst + heapq.nlargest(subgroups.LARGEST_SHOWN, real, key=lambda pattern: pattern.size)
+    real = (pattern for pattern in patterns[_WORST:] if pattern.significant)
+    return patterns[:_WORST] + heapq.nlargest(_LARGEST, real, key=lambda pattern: pattern.size)

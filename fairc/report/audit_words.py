@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from fairc.report.explanation import gap_sentences
 from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
 from fairc.report.stress import method_summary
 from fairc.report.subgroups import _TITLES
+from fairc.report.subgroups import subgroups_summary as found_subgroups
 from fairc.verify.result import GroupResult, Interval, VerifyResult
 
 if TYPE_CHECKING:
@@ -31,6 +33,12 @@ STRESS_MEASURES = {
     "disparate impact": ": the sensitive group's rate over everyone else's. 1 is equal.",
     "equalized odds": ": how far the two groups' error rates are apart. 0 is equal.",
     "balanced accuracy": ": how often the model is right. 0.5 is guessing, and 1 is perfect.",
+}
+SUBGROUP_MEASURES = {
+    "accuracy": "how often the model is right",
+    "selection-rate": "how often the model gives the favourable outcome",
+    "fpr": "how often a negative case is wrongly called positive",
+    "fnr": "how often a positive case is wrongly called negative",
 }
 _ROUNDING = 1e-9
 
@@ -169,24 +177,11 @@ def misfits(groups: Sequence[GroupFit]) -> list[GroupFit]:
     ]
 
 
-def points(rate: float, sign: str = "") -> str:
-    """A difference of rates, in percentage points."""
-    return f"{round(100 * rate, 1) + 0.0:{sign}.1f}".replace("-", "−")
-
-
-def margin(error: float) -> str:
-    """Rounded up, so that an estimate never looks exact."""
-    return f"± {math.ceil(round(1000 * error, 6)) / 10:.1f}"
-
-
 def gap_summary(explanation: Explanation) -> str:
-    text = (
-        f"The rate of {quoted(explanation.reference)} minus that of {quoted(explanation.group)} is "
-        f"about {points(explanation.gap)} {margin(explanation.gap_error)} percentage points. "
-        f"The model's direct use of the sensitive columns accounts for "
-        f"{points(explanation.direct)}, and other columns that differ between the groups (proxies) "
-        f"for {points(explanation.gap - explanation.direct)}."
+    named = replace(
+        explanation, group=quoted(explanation.group), reference=quoted(explanation.reference)
     )
+    text = " ".join(gap_sentences(named))
     proxies = [c for c in explanation.contributions if c.kind == "proxy" and c.value > c.error]
     if not proxies:
         return text
@@ -207,6 +202,12 @@ def search_summary(search: SearchResult) -> str:
 def stress_summary(stress: StressResult) -> str:
     method = stress.methods[0]
     return "The model is" + method_summary(stress, method).removeprefix(f"{method}:")
+
+
+def subgroups_summary(subgroups: SubgroupsResult) -> str:
+    text = found_subgroups(subgroups).replace("\n", " ")
+    delta = f"more than {subgroups.delta:g} "
+    return text.replace(delta, f"more than {100 * subgroups.delta:g} percentage points ")
 
 
 def measure_name(subgroups: SubgroupsResult) -> str:
