@@ -21,6 +21,7 @@ from fairc.audit.stages import Stages
 from fairc.compilation import Compilation
 from fairc.compiler import Recipe
 from fairc.errors import FaircError
+from fairc.explanation.attribution import explained
 from fairc.explanation.result import Explanation
 from fairc.population.conditions import read_condition
 from fairc.population.groups import Grouping, find_groups
@@ -228,9 +229,7 @@ class Audit:
         )
 
     def _explanation(self, compiled: Program | BlackBox, verified: VerifyResult) -> Explanation:
-        from fairc.explanation.attribution import explained
-
-        found = explained(compiled, verified, self._brief.options.seed)
+        found = explained(compiled, verified, self._brief.options.seed, self._stages.seconds(0.4))
         if found.explanation is None:
             raise FaircError(found.warnings[-1])
         return found.explanation

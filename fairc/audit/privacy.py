@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from fairc.audit.result import AuditResult, Listing
 from fairc.explanation.result import Contribution
 from fairc.ir import walk
@@ -130,9 +132,11 @@ class Censor:
         if said is None:
             return contribution
         attribute = rows[names.get(contribution.column, contribution.column)]
-        counts = attribute.occupied(attribute.codes.argsort())[1]
-        # It may name a category, and with enough of them it can pick out a row.
-        if attribute.coded and counts.min() < REVEALING_ROWS:
+        counts = np.bincount(attribute.codes, minlength=len(attribute.levels) + 1)[:-1]
+        rare = attribute.levels[counts < REVEALING_ROWS].tolist()
+        if said.rpartition(": ")[0] in (
+            each if attribute.is_text else f"{each:g}" for each in rare
+        ):
             return replace(contribution, difference=None)
         return contribution
 
