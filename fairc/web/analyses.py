@@ -15,13 +15,12 @@ import fairc
 from fairc.errors import FaircError
 from fairc.output import write_text
 from fairc.report.compilation import describe_program, program_summary
-from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
-from fairc.report.outcome import row_cells
+from fairc.report.figures import deciding_range, threshold
 from fairc.report.repair import describe_repair, describe_round
 from fairc.report.search import describe_search, search_figures, search_verdict
 from fairc.report.stress import basis, describe_stress, method_summary
 from fairc.report.subgroups import describe_subgroups, overall_line, subgroups_summary
-from fairc.report.verification import describe_result
+from fairc.report.verification import basis_lines, describe_result, group_rows, reason
 from fairc.subgroups.discovery import checked_question, discover
 from fairc.subgroups.drilling import patterns_csv, rows_csv
 from fairc.subgroups.preparation import Prepared, prepare
@@ -33,6 +32,7 @@ from fairc.web.descriptions import describe_model, describe_table, write_example
 _MOST_SHOWN = 500
 _MOST_POINTS = 400
 _MOST_LINES = 2000
+_GROUP_KEYS = ("name", "rate", "ratio", "rows", "rate_on_rows", "note")
 
 # The last table that subgroups prepared, so that moving a threshold costs only the search.
 _prepared: dict[str, Prepared] = {}
@@ -81,21 +81,11 @@ def _verify(task: Task) -> dict[str, Any]:
 
 def _bounds(result: VerifyResult) -> dict[str, Any]:
     text, limit = describe_result(result), threshold(result.epsilon)
-    lines = text.splitlines()
-    at = next(i for i, line in enumerate(lines) if line.startswith("Verdict:"))
-    groups = [
-        {
-            "name": group.name,
-            "rate": rate_range(group.rate),
-            "ratio": "" if group.ratio is None else ratio_range(group.ratio, limit),
-            **dict(zip(("rows", "rate_on_rows"), row_cells(group), strict=True)),
-            "note": "" if group.excluded is None else f"not in the verdict: {group.excluded}",
-        }
-        for group in result.groups
-    ]
-    others = [*_paragraph(lines[at + 1 :]), *_paragraph(lines)]
+    lines = [f"Verdict: {result.verdict.upper()}. {reason(result)}", *basis_lines(result)]
+    lines += _paragraph(text.splitlines())
+    groups = [dict(zip(_GROUP_KEYS, row, strict=True)) for row in group_rows(result.groups, limit)]
     ratio = result.ratio and deciding_range(result.ratio, limit)
-    return _worded(result, [lines[at], *others], text) | {"ratio_text": ratio, "groups": groups}
+    return _worded(result, lines, text) | {"ratio_text": ratio, "groups": groups}
 
 
 def _program(task: Task) -> dict[str, Any]:

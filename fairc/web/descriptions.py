@@ -40,7 +40,7 @@ def describe_model(name: str) -> dict[str, Any]:
         model = Model(estimator, source=name, cutoff=0.0)
     described = {
         "name": name,
-        "description": model.description,
+        "description": model.description.removesuffix(", cutoff 0"),
         "classes": [str(each) for each in model.classes],
         "needs_cutoff": model.cutoff is not None,
         "inputs": model.feature_names,

@@ -20,6 +20,7 @@ AT_ONCE = 4
 _MOST_UNFINISHED = 24
 _MOST_FINISHED = 30
 _WATCH_SECONDS = 0.1
+_GRACE_SECONDS = 1.0
 _CRASHED = (
     "The job's process ended without an answer. A damaged file or a lack of memory can do that. "
     "The server is still running, so you can try again."
@@ -94,8 +95,10 @@ class Jobs:
     async def run_now(self, kind: str, request: dict[str, Any]) -> Job:
         """A job that doesn't wait its turn, isn't listed, and has no downloads."""
         job = self._launch(kind, request, queued=False)
-        await job.task
+        await asyncio.wait([job.task])
         shutil.rmtree(job.folder, ignore_errors=True)
+        if not job.finished:
+            job.state, job.error = "failed", "The server is stopping."
         return job
 
     def find(self, id: str) -> Job:
@@ -104,8 +107,12 @@ class Jobs:
         return self._jobs[id]
 
     async def cancel(self, job: Job) -> None:
+        # Moving a threshold cancels many of these. One that ends soon keeps its worker warm.
+        quick = job.state == "running" and job.kind in ("subgroups", "rows")
         if not job.finished:
             job.state = "cancelled"
+            if quick:
+                await asyncio.wait([job.task], timeout=_GRACE_SECONDS)
             job.task.cancel()
         await asyncio.wait([job.task])
 
@@ -140,6 +147,8 @@ class Jobs:
                 # One that has grown would leave the next job less than its share.
                 small = worker.memory() < self._limits.memory * MEGABYTE / 2
                 sound = answer.get("sound", False) and small
+                if job.finished:
+                    return
                 job.result, job.error = answer.get("result"), answer.get("error")
                 if job.error is None:
                     job.files = sorted(path.name for path in job.folder.iterdir())
@@ -175,8 +184,7 @@ class Jobs:
                     return _past(f"{limits.seconds:g} s", "--job-timeout")
                 if worker.memory() > limits.memory * MEGABYTE:
                     return _past(f"{limits.memory:g} MB of memory", "--job-memory")
-                if job.seconds > 1:
-                    await self._warm()
+                await self._warm()
         finally:
             asked.cancel()
             await asyncio.wait([asked])

@@ -38,7 +38,9 @@ _NO_MENUS: dict[str, list[str]] = {"engines": [], "metrics": [], "strategies": [
 def build_app(jobs: Jobs, uploads: Uploads, limits: Limits) -> Starlette:
     async def state(request: Request) -> Response:
         fixed = {"version": fairc.__version__, "max_upload": int(limits.upload * MEGABYTE)}
-        return _json({**fixed, "menus": _NO_MENUS, **uploads.described})
+        return _json(
+            {**fixed, "revision": uploads.revision, "menus": _NO_MENUS, **uploads.described}
+        )
 
     async def upload(request: Request) -> Response:
         role, name = request.scope["path"].rpartition("/")[2], request.query_params.get("name", "")

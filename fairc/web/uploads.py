@@ -31,12 +31,16 @@ def stored_name(given: str, role: str) -> str:
 
 
 class Uploads:
-    """`described` has what a worker found in each file. Both files lie in one folder."""
+    """`described` has what a worker found in each file. Both files lie in one folder.
+
+    `revision` counts the changes, so that a second tab can notice one.
+    """
 
     def __init__(self, folder: Path, jobs: Jobs, limits: Limits) -> None:
         self._root, self._jobs, self._limits = folder, jobs, limits
         self._folder: Path | None = None
         self._lock = asyncio.Lock()
+        self.revision = 0
         self.described: dict[str, Any] = {"table": None, "model": None, "suggested": {}}
 
     def for_job(self, needs_model: bool) -> dict[str, Any]:
@@ -101,3 +105,4 @@ class Uploads:
             if self._folder:
                 shutil.rmtree(self._folder, ignore_errors=True)
             self._folder, self.described = folder, described
+            self.revision += 1

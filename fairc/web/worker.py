@@ -79,7 +79,8 @@ def _end_with(server: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
     def watch() -> None:
-        while psutil.pid_exists(server):
+        # On Windows a launcher may stand between the two, and an orphan keeps its parent's id.
+        while psutil.pid_exists(server) if os.name == "nt" else os.getppid() == server:
             time.sleep(0.5)
         os._exit(1)
 
