@@ -63,6 +63,8 @@ def _explain(
 ) -> Explanation:
     box = subject if isinstance(subject, BlackBox) else None
     program = subject.program if isinstance(subject, BlackBox) else subject
+    if any(warning.startswith("Interrupted:") for warning in result.warnings):
+        raise FaircError("the run was interrupted")
     if result.ratio is None:
         raise FaircError("no one gets the favourable outcome")
     if not box and not marks(program.code.decision, "fairnessTarget"):
@@ -196,7 +198,8 @@ def _sample(
 ) -> np.ndarray:
     """Batches start small, so that a slow model keeps near the time limit."""
     most = max(_BATCH_CELLS // (len(players) * (int(players.max()) + 1)), _LEAST_PAIRS)
-    found, done = [], 0
+    found: list[np.ndarray] = []
+    done = 0
     while done < len(starts) and not (found and expired()):
         rows = slice(done, done + min(max(2 * done, _LEAST_PAIRS), most))
         found.append(shapley.credits(favours, starts[rows], ends[rows], players, rng))

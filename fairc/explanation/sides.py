@@ -76,7 +76,8 @@ def direct_variables(program: Program) -> set[str]:
     block = program.code.population + program.code.decision
     columns = {name: c.variable for c in program.header.columns for name in (c.draw, c.variable)}
     sources: dict[str, set[str]] = {}
-    drawn, found = set(), set()
+    drawn: set[str] = set()
+    found: set[str] = set()
     for s, guards in _guarded(block, frozenset()):
         if isinstance(s, n.Group) or (isinstance(s, n.Mark) and s.kind == "sensitiveAttribute"):
             found.update(guards, walk.variables(s.condition))

@@ -208,3 +208,12 @@ def test_the_command_explains_only_when_asked_and_repeats_for_a_seed(tmp_path, c
     )
     assert first == again != other
     assert "Direct use of s accounts for +" in run("--explain")
+
+
+def test_ctrl_c_during_the_verdict_skips_the_explanation():
+    def interrupt(latest):
+        raise KeyboardInterrupt
+
+    result = fairc.verify(loads(ADDITIVE), explain=True, engine="sample", progress=interrupt)
+    assert result.explanation is None
+    assert "interrupted" in result.warnings[-1]
