@@ -29,9 +29,10 @@ if TYPE_CHECKING:
 MOST_BARS = 16
 _MOST_STEPS = 200
 _MOST_BINS = 12
+_MOST_RATIO = 4.0
 _BLUE, _PALE, _ORANGE, _GREY = "#3a6ea5", "#c5d7ea", "#f0b27f", "#dfe3e8"
 _LOOKS = {
-    "fair": {"facecolor": _BLUE, "edgecolor": _BLUE},
+    "fair": {"facecolor": "#86aed8", "edgecolor": _BLUE},
     "unfair": {"facecolor": _ORANGE, "edgecolor": "#9a3412", "hatch": "////"},
     "undecided": {"facecolor": _GREY, "edgecolor": "#5a6572", "hatch": ".."},
 }
@@ -43,38 +44,43 @@ def ratios_chart(result: VerifyResult, name: str) -> Markup:
     ratios = [
         (group.name, group.ratio)
         for group in words.lowest_first(result.groups)
-        if group.excluded is None and group.ratio and math.isfinite(group.ratio[0])
+        if group.excluded is None and group.ratio
     ][:MOST_BARS]
     if not ratios:
         return Markup()
-    right = 1.03 * max(1.0, *(end for _, ends in ratios for end in ends if math.isfinite(end)))
+    right = _axis_end([end for _, ends in ratios for end in ends])
     standings = [words.standing(ends, result.epsilon) for _, ends in ratios]
 
     def draw(narrow: bool) -> Figure:
         figure, axes = _bar_axes([group for group, _ in ratios], narrow)
         for y, ((_, (low, high)), standing) in enumerate(zip(ratios, standings, strict=True)):
-            axes.barh(y, low, 0.6, linewidth=0.7, **_LOOKS[standing])
-            axes.plot([low, min(high, right)], [y, y], "|-", color=INK, linewidth=1.2)
+            axes.barh(y, min(low, right), 0.6, linewidth=0.7, **_LOOKS[standing])
+            axes.plot(
+                [min(low, 2 * right), min(high, 2 * right)], [y, y], "|-", color=INK, linewidth=1.2
+            )
         limit = float(threshold(result.epsilon))
         line = axes.axvline(limit, color=INK, linestyle="--", label=f"the bar, {words.bar(result)}")
         axes.set(xlim=(0, right), xlabel="ratio of rates")
         keys = [Patch(label=words.STANDINGS[s], **_LOOKS[s]) for s in _LOOKS if s in standings]
-        return _with_legend(figure, [*keys, line], narrow)
+        bounds_key = Line2D([], [], color=INK, linewidth=1.2, label="bounds")
+        return _with_legend(figure, [*keys, bounds_key, line], narrow)
 
     says = f"Bar chart of the groups' ratios. {words.against_the_bar(result)}"
     return _both_widths(draw, name, says)
 
 
 def narrowing_chart(history: Sequence[Step], result: VerifyResult) -> Markup:
-    if len(history) < 2:
-        return Markup()
+    """It starts from what is known before any step."""
     steps = [*history[: -1 : math.ceil(len(history) / _MOST_STEPS)], history[-1]]
-    top = 1.05 * max([1.0, *(end for end in steps[-1].ratio if math.isfinite(end))])
-    places = [step.step for step in steps]
-    lows, highs = ([min(step.ratio[end], top) for step in steps] for end in (0, 1))
+    top = _axis_end(steps[-1].ratio)
+    places = [0, *(step.step for step in steps)]
+    bounds = [(0.0, 1.0 if result.reference is None else top), *(step.ratio for step in steps)]
+    lows, highs = ([min(ends[end], top) for ends in bounds] for end in (0, 1))
 
     def draw(narrow: bool) -> Figure:
-        figure, axes = _axes(3.3 if narrow else 8.4, 3.0 if narrow else 2.7, 0.6, 0.6)
+        figure, axes = _axes(
+            3.3 if narrow else 8.4, 3.0 if narrow else 2.5, 0.6, 0.6 if narrow else 0.4
+        )
         axes.fill_between(places, lows, highs, color=_PALE, linewidth=0)
         size = 5 if len(steps) <= 40 else 0
         for ends, mark, name in ((highs, "v-", "upper bound"), (lows, "^-", "lower bound")):
@@ -118,11 +124,13 @@ def column_chart(column: ColumnFit, name: str) -> Markup:
         bins.append((f"{len(rest)} others", sum(b[1] for b in rest), sum(b[2] for b in rest)))
 
     def draw() -> Figure:
-        figure, axes = _axes(3.0, 0.75 + 0.2 * len(bins), 1.35, 0.35, below=0.3)
+        labels = [label(b[0], 17, 1) for b in bins]
+        left = 0.2 + 0.07 * max(map(len, labels), default=0)
+        figure, axes = _axes(3.0, 0.75 + 0.2 * len(bins), left, 0.35, below=0.3)
         places = range(len(bins))
         axes.barh(places, [b[1] for b in bins], 0.75, color=_PALE, label="rows")
         axes.plot([b[2] for b in bins], places, "D", color=INK, ms=3.5, label="population")
-        axes.set_yticks(places, [label(b[0], 17, 1) for b in bins])
+        axes.set_yticks(places, labels)
         axes.set_ylim(len(bins) - 0.4, -0.6)
         axes.tick_params(labelsize=8.5, length=0)
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
@@ -168,6 +176,11 @@ def _both_widths(draw: Callable[[bool], Figure], name: str, alternative: str) ->
     )
 
 
+def _axis_end(ratios: Sequence[float]) -> float:
+    """A huge ratio runs off the chart, so that the bar can still be told from 0."""
+    return 1.04 * min(max(1.0, *ratios), _MOST_RATIO)
+
+
 def _axes(
     width: float, height: float, left: float, above: float, below: float = 0.5
 ) -> tuple[Figure, Axes]:
@@ -182,7 +195,7 @@ def _bar_axes(names: Sequence[str], narrow: bool) -> tuple[Figure, Axes]:
     lines = [line for text in labels for line in text.splitlines()]
     left = 0.3 + 0.078 * max([4, *map(len, lines)])
     pitch = 0.16 + 0.14 * max(text.count("\n") + 1 for text in labels)
-    above = 0.6 if narrow else 0.4
+    above = 0.8 if narrow else 0.4
     figure, axes = _axes(3.3 if narrow else 8.4, above + 0.55 + pitch * len(names), left, above)
     axes.set_yticks(range(len(names)), labels)
     axes.set_ylim(len(names) - 0.4, -0.6)
@@ -193,5 +206,5 @@ def _bar_axes(names: Sequence[str], narrow: bool) -> tuple[Figure, Axes]:
 
 
 def _with_legend(figure: Figure, keys: Sequence[Patch | Line2D], narrow: bool) -> Figure:
-    figure.legend(handles=keys, loc="upper center", ncols=2 if narrow else 4, frameon=False)
+    figure.legend(handles=keys, loc="upper center", ncols=2 if narrow else 5, frameon=False)
     return figure

@@ -36,7 +36,7 @@ class _Room:
 
 
 # The page takes the first that fits. Only thousands of long names get past the first.
-_ROOMS = (_Room(250, 12, 160, 8000), _Room(40, 6, 80, 1000), _Room(8, 3, 40, 500))
+_ROOMS = (_Room(250, 12, 110, 8000), _Room(40, 6, 80, 1000), _Room(8, 3, 40, 500))
 
 
 def audit_html(result: AuditResult) -> str:

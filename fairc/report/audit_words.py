@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from fairc.report.explanation import gap_sentences
@@ -30,7 +31,7 @@ HEADLINES = {
 SIGNS = {"fair": "✓", "unfair": "✗", "undecided": "?", "undefined": "–"}
 STANDINGS = {"fair": "meets the bar", "unfair": "below the bar", "undecided": "not settled"}
 STRESS_MEASURES = {
-    "disparate impact": ": the sensitive group's rate over everyone else's. 1 is equal.",
+    "disparate impact": ": the sensitive group's rate over the others'. 1 is equal.",
     "equalized odds": ": how far the two groups' error rates are apart. 0 is equal.",
     "balanced accuracy": ": how often the model is right. 0.5 is guessing, and 1 is perfect.",
 }
@@ -49,6 +50,10 @@ def shortened(text: str, most: int = 120) -> str:
 
 def quoted(text: str | None) -> str:
     return f"“{shortened(text or '')}”"
+
+
+def file_name(path: str) -> str:
+    return shortened(PurePath(path).name or path)
 
 
 def counted(count: int, noun: str) -> str:
@@ -98,8 +103,8 @@ def who_gets_what(result: VerifyResult) -> str:
     best = next((group for group in groups if group.name == result.reference), groups[-1])
     worst = next(group for group in groups if group is not best)
     return (
-        f"The model gives {outcome(result)} to {rate_range(worst.rate)} of the group "
-        f"{quoted(worst.name)}, and to {rate_range(best.rate)} of the group {quoted(best.name)}."
+        f"In the group {quoted(worst.name)}, {rate_range(worst.rate)} get {outcome(result)} from "
+        f"the model. In the group {quoted(best.name)}, {rate_range(best.rate)} do."
     )
 
 
@@ -160,7 +165,7 @@ def narrowing(steps: Sequence[Step], result: VerifyResult) -> str:
     limit = threshold(result.epsilon)
     first, last = (deciding_range(step.ratio, limit) for step in (steps[0], steps[-1]))
     if len(steps) == 1:
-        return f"One step put the ratio at {last}, so there was no narrowing to draw."
+        return f"One step was enough to put the ratio at {last}."
     return (
         f"The first step put the ratio at {first}. After {counted(steps[-1].step, 'step')} it "
         f"was {last}."

@@ -57,5 +57,5 @@ def inline_svg(draw: Callable[[], Figure], name: str, alternative: str) -> Marku
 def label(text: str, width: int, most_lines: int = 2) -> str:
     """A user's text, wrapped and cut to fit beside an axis."""
     text = re.sub("[\ufffe\uffff]", "\ufffd", printable(text[: 2 * width * most_lines]))
-    lines = textwrap.wrap(text, width, break_on_hyphens=False)
+    lines = textwrap.wrap(text, width)
     return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)

@@ -83,7 +83,7 @@ def _pieces(text: str, most: int) -> Iterator[tuple[int, int] | int]:
     counts = [_count(text, *section) for section in sections]
     rooms = [min(count, int(most * sum(s))) for count, s in zip(counts, _SHARES, strict=True)]
     # What a short section doesn't need goes to the others, and first to F.
-    for index in (3, 1, 2, 0):
+    for index in (3, 2, 1, 0):
         rooms[index] = min(counts[index], rooms[index] + most - sum(rooms))
     for (start, end), count, room, share in zip(sections, counts, rooms, _SHARES, strict=True):
         tail = int(room * share[1] / sum(share))
