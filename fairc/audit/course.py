@@ -33,8 +33,9 @@ from fairc.verify.attempt import Options
 from fairc.verify.black_box import BlackBox
 from fairc.verify.result import VerifyResult
 
-_EXTRA_STEPS = 12
-_MOST_SEARCH_SECONDS = 30
+_MAIN_STEPS = 90
+_OTHER_STEPS = 70
+_MOST_SEARCH_SECONDS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,7 @@ class Audit:
 
     def run(self) -> AuditResult:
         brief, stages, subject = self._brief, self._stages, self._subject
-        seed, censor = brief.options.seed, Censor(subject) if brief.no_rows else None
+        censor = Censor(subject) if brief.no_rows else None
         stages.censor = censor.error if censor else None
         origin = provenance(brief.models, brief.data, brief.flags)
         stages.begin("compiling")
@@ -78,14 +79,15 @@ class Audit:
         program = compiled.program if isinstance(compiled, BlackBox) else compiled
         stages.begin("verifying")
         options = replace(brief.options, timeout=stages.seconds(0.5))
-        verified, history = narrowed(compiled, options, _EXTRA_STEPS)
+        verified, history = narrowed(compiled, options, _MAIN_STEPS)
         tables = self._tables(verified)
         accuracy = stages.run("accuracy", lambda: labelled.accuracy(subject))
         models = self._contenders(verified, accuracy)
 
         stages.begin("checking the population")
+        options = replace(options, timeout=stages.seconds(0.2))
         fit = stages.run(
-            "fit", lambda: population_fit(program, subject.rows, verified, seed, brief.no_rows)
+            "fit", lambda: population_fit(program, subject.rows, verified, options, brief.no_rows)
         )
         listing = stages.run("program", lambda: self._listing(compiled))
         stages.begin("finding subgroups")
@@ -165,7 +167,7 @@ class Audit:
         """`waiting` verifications, with this one, share half of the time that is left."""
         compiled = Compilation(subject, recipe).verifiable()
         options = replace(self._brief.options, timeout=self._stages.seconds(0.5 / waiting))
-        return narrowed(compiled, options, _EXTRA_STEPS)[0]
+        return narrowed(compiled, options, _OTHER_STEPS)[0]
 
     def _tables(self, verified: VerifyResult) -> tuple[GroupTable, ...]:
         entries = self._entries

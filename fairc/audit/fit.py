@@ -3,34 +3,49 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
+from fairc.audit.narrowing import narrowed
 from fairc.audit.result import ColumnFit, Fit, GroupFit
 from fairc.ir.interpreter import draw
 from fairc.population.fitted import REVEALING_ROWS
 from fairc.population.rows import Attribute, Rows
 from fairc.program import Program
-from fairc.verify.result import GroupResult, VerifyResult
+from fairc.verify.attempt import Options
+from fairc.verify.result import GroupResult, Interval, VerifyResult
 
 _DRAWS = 50_000
 _MOST_CELLS = 5_000_000
 _BINS = 10
+_WIDE = 0.03
+_SAMPLING_STEPS = 6
 
 
 def population_fit(
-    program: Program, rows: Rows, result: VerifyResult, seed: int, no_rows: bool
+    program: Program, rows: Rows, result: VerifyResult, options: Options, no_rows: bool
 ) -> Fit:
     columns = program.header.columns
     count = max(min(_DRAWS, _MOST_CELLS // len(columns)), 2000)
-    drawn = draw(program.code, count, np.random.default_rng([seed, 7]))
+    drawn = draw(program.code, count, np.random.default_rng([options.seed, 7]))
     least = REVEALING_ROWS if no_rows else 1
     fits = [_column(rows[column.variable], drawn[column.variable], least) for column in columns]
-    groups = [_group(group) for group in result.groups if group.rows and not group.excluded]
-    return Fit(tuple(groups), tuple(sorted(fits, key=lambda fit: -fit.distance)), count)
+    counted = [group for group in result.groups if group.rows and not group.excluded]
+    wide = any(group.rate[1] - group.rate[0] > _WIDE for group in counted)
+    if sampled := wide and result.guarantee == "proof":
+        sample, _ = narrowed(program, replace(options, engine="sample"), _SAMPLING_STEPS)
+        rates = {group.name: group.rate for group in sample.groups}
+        counted = [replace(group, rate=_meet(group.rate, rates[group.name])) for group in counted]
+    fits.sort(key=lambda fit: -fit.distance)
+    return Fit(tuple(map(_group, counted)), tuple(fits), count, sampled)
+
+
+def _meet(proved: Interval, sampled: Interval) -> Interval:
+    return max(proved[0], sampled[0]), min(proved[1], sampled[1])
 
 
 def _group(group: GroupResult) -> GroupFit:

@@ -9,18 +9,21 @@ from fairc.program import Program
 from fairc.verify import clock
 from fairc.verify.attempt import Attempt, Options
 from fairc.verify.black_box import BlackBox
+from fairc.verify.contract import Floats
+from fairc.verify.ratios import taking_part
 from fairc.verify.result import VerifyResult
 
 USEFUL_WIDTH = 0.02
 _MOST_STEPS = 200
-_EXTRA_SHARE = 0.5
+_LEAST_FOCUS = 0.3
+_EXTRA_SHARE = 0.6
 """The part of the time limit that narrowing may take once there is a verdict."""
 
 
 def narrowed(
-    subject: Program | BlackBox, options: Options, extra_steps: int
+    subject: Program | BlackBox, options: Options, effort: int
 ) -> tuple[VerifyResult, tuple[Step, ...]]:
-    """The verdict that `verify` gives, with up to `extra_steps` more steps, and the history."""
+    """The verdict of `verify`, narrowed for up to `effort` steps in all, and its history."""
     steps: list[Step] = []
 
     def record(interim: VerifyResult) -> None:
@@ -28,7 +31,7 @@ def narrowed(
             figures = interim.ratio, interim.guarantee, interim.engine, interim.seconds
             steps.append(Step(len(steps) + 1, *figures))
 
-    result = _Narrowing(subject, replace(options, progress=record), extra_steps).run()
+    result = _Narrowing(subject, replace(options, progress=record), effort).run()
     if any(warning.startswith("Interrupted") for warning in result.warnings):
         # `verify` would report the bounds so far, but the user means to stop the whole audit.
         raise KeyboardInterrupt
@@ -42,9 +45,9 @@ class _Narrowing(Attempt):
     An attempt never samples once it has proved a verdict, so narrowing can't lose a proof.
     """
 
-    def __init__(self, subject: Program | BlackBox, options: Options, extra_steps: int) -> None:
+    def __init__(self, subject: Program | BlackBox, options: Options, effort: int) -> None:
         super().__init__(subject, options)
-        self._extra_steps = extra_steps
+        self._most_steps = effort
 
     def _is_finished(self) -> bool:
         finished = super()._is_finished()
@@ -56,9 +59,18 @@ class _Narrowing(Attempt):
         return self._is_done() or clock.now() >= self._deadline
 
     def _is_done(self) -> bool:
-        ratio = self._ratios.overall
-        narrow = ratio is None or ratio[1] - ratio[0] <= USEFUL_WIDTH or ratio[0] > 1e300
-        return narrow or self._steps_decided > self._extra_steps
+        if self._ratios.overall is None or self._steps >= self._most_steps:
+            return True
+        low, high = self._ratios.groups[taking_part(self._groups, self._rates)].T
+        return bool(((low > 1e300) | (high <= low + USEFUL_WIDTH)).all())
+
+    def _focus(self) -> Floats:
+        weights = super()._focus()
+        if self._ratios.verdict != "undecided":
+            # The report gives every group's bounds, and not only those that set the ratio.
+            counted = taking_part(self._groups, self._rates)
+            weights[counted] = weights[counted].clip(min=_LEAST_FOCUS)
+        return weights
 
     def _shortfall(self) -> str | None:
         late = clock.now() >= self._deadline

@@ -13,12 +13,14 @@ from fairc.ir.walk import variables
 from fairc.population.conditions import read_condition
 from fairc.search.course import Plan, run_search
 from fairc.search.models import model_problem
+from fairc.search.real_rows import affected_rows
 from fairc.search.result import SearchResult
 from fairc.search.strategies.table import DEFAULT_STRATEGY
 from fairc.subject import Subject
 
 _BUDGET = 2_000
 _SHOWN = 5
+_WITHOUT_SOLVER = 1.5
 
 
 def search_sensitive(
@@ -28,8 +30,11 @@ def search_sensitive(
     rows = subject.rows
     conditions = [read_condition(entry, rows, "--sensitive") for entry in entries]
     columns = dict.fromkeys(rows.names[name] for each in conditions for name in variables(each))
-    plan = Plan([DEFAULT_STRATEGY], _BUDGET, None, seconds, seed)
-    return run_search(model_problem(subject, list(columns)), plan, True, {})
+    problem = model_problem(subject, list(columns))
+    # A search keeps most of its time for the solver, which a pair among the rows makes needless.
+    if len(affected_rows(problem, 0, seed).pairs):
+        seconds *= _WITHOUT_SOLVER
+    return run_search(problem, Plan([DEFAULT_STRATEGY], _BUDGET, None, seconds, seed), True, {})
 
 
 def example_pairs(result: SearchResult) -> tuple[Pair, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -35,12 +35,7 @@ _LISTED = re.compile(r"(the model never saw|matched to the model's): .*", re.DOT
 _NUMBER = re.compile(r"(?<![\w-])-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?")
 
 
-class _Warning(Protocol):
-    @property
-    def warnings(self) -> tuple[str, ...]: ...
-
-
-_Part = TypeVar("_Part", bound="_Warning | None")
+_Part = TypeVar("_Part")
 
 
 def outline(program: Program, lines: int) -> Listing:
@@ -116,7 +111,8 @@ class Censor:
         return tuple(dict.fromkeys(self._unquoted(_LISTED.sub(r"\1.", each)) for each in kept))
 
     def _part(self, part: _Part) -> _Part:
-        return part and replace(part, warnings=self._warnings(part.warnings))  # type: ignore[type-var]
+        found: Any = part
+        return cast(_Part, found and replace(found, warnings=self._warnings(found.warnings)))
 
     def _verification(self, result: VerifyResult) -> VerifyResult:
         small = [group for group in result.groups if _is_small(group)]

@@ -73,11 +73,16 @@ class ColumnFit:
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """How well the population matches the rows, going by `draws` draws. Worst column first."""
+    """How well the population matches the rows, going by `draws` draws. Worst column first.
+
+    If `sampled`, the proved bounds on the groups' rates were too wide to compare with the rows,
+    and those here are statistical.
+    """
 
     groups: tuple[GroupFit, ...]
     columns: tuple[ColumnFit, ...]
     draws: int
+    sampled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
