@@ -58,7 +58,9 @@ def perform(request: dict[str, Any], progress: Callable[[dict[str, Any]], None])
     _prepared.clear()
     if kind == "example":
         return write_example()
-    return (describe_table if kind == "table" else describe_model)(request["name"])
+    if kind == "table":
+        return describe_table(request["name"])
+    return describe_model(request["name"], request["loaded"])
 
 
 def _verify(task: Task) -> dict[str, Any]:

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairc.errors import FaircError, NeedsCutoffError
 from fairc.inputs.model_files import read_model
 from fairc.inputs.tables import read_table
+from fairc.models.boosters import with_whole_categories
 from fairc.models.model import Model
 from fairc.population.rows import Rows
 from fairc.search.strategies.table import STRATEGIES
@@ -31,8 +33,15 @@ def describe_table(name: str) -> dict[str, Any]:
     return {"table": described, "menus": {menu: [*names] for menu, names in menus.items()}}
 
 
-def describe_model(name: str) -> dict[str, Any]:
-    estimator = read_model(name)
+def describe_model(name: str, table: str | None) -> dict[str, Any]:
+    def rows() -> pd.DataFrame:
+        if table is None:
+            raise FaircError(
+                f"{name} takes its categories' names from the table. Upload that first."
+            )
+        return read_table(table).frame
+
+    estimator = with_whole_categories(read_model(name), rows)
     try:
         model = Model(estimator, source=name)
     except NeedsCutoffError:
@@ -56,7 +65,7 @@ def write_example() -> dict[str, Any]:
     rows.to_csv(table, index=False)
     Path(model).write_bytes(pickle.dumps(train(rows, reads_sex=True)))
     suggested = {"sensitive": ["sex"], "label": "decision", "favourable": "hire"}
-    return {**describe_table(table), **describe_model(model), "suggested": suggested}
+    return {**describe_table(table), **describe_model(model, table), "suggested": suggested}
 
 
 def _column(rows: Rows, variable: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -58,16 +59,26 @@ class Worker:
 
     async def end(self) -> None:
         family = self._family()
-        # The group also holds the orphans of a worker that crashed.
-        if hasattr(os, "killpg"):
-            with suppress(OSError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        for member in family:
-            with suppress(psutil.Error):
-                member.kill()
+        try:
+            # A pool's tracker outlasts SIGTERM, to remove the semaphores that the others leave.
+            self._signal(family, signal.SIGTERM)
+            deadline = time.monotonic() + 0.5
+            while any(map(_is_running, family)) and time.monotonic() < deadline:
+                await asyncio.sleep(0.01)
+        finally:
+            self._signal(family, getattr(signal, "SIGKILL", signal.SIGTERM))
         with suppress(TimeoutError, OSError):
             await asyncio.wait_for(self.process.communicate(), 5)
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _signal(self, family: list[psutil.Process], number: int) -> None:
+        # The group also holds the orphans of a worker that crashed.
+        if hasattr(os, "killpg"):
+            with suppress(OSError):
+                os.killpg(self.process.pid, number)
+        for member in family:
+            with suppress(psutil.Error):
+                member.send_signal(number)
 
     def _family(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
@@ -75,6 +86,13 @@ class Worker:
                 leader = psutil.Process(self.process.pid)
                 return [leader, *leader.children(recursive=True)]
         return []
+
+
+def _is_running(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
 
 
 class Workers:
@@ -114,6 +132,7 @@ class Workers:
         environment = {
             **os.environ,
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "JOBLIB_TEMP_FOLDER"), str(scratch)),
+            "PYTHONWARNINGS": "ignore",
             # A worker and its children stand among the uploads, and must not import from there.
             "PYTHONSAFEPATH": "1",
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),

@@ -90,7 +90,10 @@ class Uploads:
     async def _adopt(self, kind: str, folder: Path, name: str | None) -> None:
         """The earlier file stays unless the new one can be read."""
         async with self._lock:
-            job = await self._jobs.run_now(kind, {"folder": str(folder), "name": name})
+            table = self.described["table"]
+            loaded = str(self._folder / table["name"]) if self._folder and table else None
+            request = {"folder": str(folder), "name": name, "loaded": loaded}
+            job = await self._jobs.run_now(kind, request)
             if job.error is not None:
                 raise FaircError(job.error)
             await self._jobs.forget_all()

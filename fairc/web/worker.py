@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 import traceback
-import warnings
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,8 +17,12 @@ import psutil
 
 from fairc.errors import FaircError, InternalError
 
-_TRUST = "if you trust whoever made it, pass --trust"
-_NO_TRUST = "this page never loads such a file, so save the model with standard parts only"
+# Advice to use a flag that the page doesn't have, and what to say instead.
+_ADVICE = {
+    "if you trust whoever made it, pass --trust": "this page never loads such a file, so save the "
+    "model with standard parts only",
+    " with --names": " in the file's first line",
+}
 _PR_SET_PDEATHSIG = 1
 
 
@@ -30,7 +33,6 @@ def main(server: int) -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
-    warnings.simplefilter("ignore")
 
     # Imported before a request comes, which is what makes a spare worker warm.
     from fairc.web.analyses import perform
@@ -56,7 +58,10 @@ def main(server: int) -> None:
 
 def _failure(error: Exception) -> dict[str, Any]:
     if isinstance(error, FaircError) and not isinstance(error, InternalError):
-        return {"error": str(error).replace(_TRUST, _NO_TRUST), "sound": True}
+        message = str(error)
+        for advice, instead in _ADVICE.items():
+            message = message.replace(advice, instead)
+        return {"error": message, "sound": True}
     traceback.print_exc()
     return {
         "error": "This is a fault in fairc or its installation, not a verdict. Please report it "

@@ -333,6 +333,17 @@ def test_uploads_replace_their_files_and_awkward_names_stay_text(server, example
     assert (rows["age"] <= 35).sum() in [group["rows"] for group in groups]
 
 
+def test_a_model_that_needs_the_table_for_its_categories_loads_after_it(server):
+    xgboost = pytest.importorskip("xgboost")
+    rows = synthetic_applicants(200).replace({"none": "néant"})
+    inputs = rows[["age", "degree"]].astype({"degree": "category"})
+    model = xgboost.XGBClassifier(n_estimators=2, enable_categorical=True)
+    model.fit(inputs, rows["decision"] == "hire")
+    ask(server, "PUT", "/api/table?name=t.csv", rows.to_csv(index=False).encode())
+    state = ask(server, "PUT", "/api/model?name=m.pkl", pickle.dumps(model))
+    assert state["model"]["inputs"] == ["age", "degree"]
+
+
 @pytest.mark.parametrize(
     ("given", "name"),
     [
