@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ _MOST_STEPS = 200
 _MOST_BINS = 12
 _MOST_RATIO = 4.0
 _BLUE, _PALE, _ORANGE, _GREY = "#3a6ea5", "#c5d7ea", "#f0b27f", "#dfe3e8"
-_LOOKS = {
+_LOOKS: dict[str, dict[str, Any]] = {
     "fair": {"facecolor": "#86aed8", "edgecolor": _BLUE},
     "unfair": {"facecolor": _ORANGE, "edgecolor": "#9a3412", "hatch": "////"},
     "undecided": {"facecolor": _GREY, "edgecolor": "#5a6572", "hatch": ".."},

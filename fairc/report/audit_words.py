@@ -99,7 +99,8 @@ def who_gets_what(result: VerifyResult) -> str:
     groups = [group for group in lowest_first(result.groups) if group.excluded is None]
     if result.ratio is None:
         who = "any compared group" if result.reference is None else quoted(result.reference)
-        return f"The model never gives {outcome(result)} to {who}, so no ratio can be formed."
+        verb = "never gives" if result.guarantee == "proof" else "was never seen to give"
+        return f"The model {verb} {outcome(result)} to {who}, so no ratio can be formed."
     best = next((group for group in groups if group.name == result.reference), groups[-1])
     worst = next(group for group in groups if group is not best)
     return (
@@ -134,6 +135,11 @@ def below_the_bar(result: VerifyResult) -> str:
     if len(groups) > 2 and below:
         verb = "is" if below == 1 else "are"
         sentences.append(f"Of the {len(groups):,} compared groups, {below:,} {verb} below the bar.")
+    if result.reference is not None and any(g.ratio and g.ratio[0] > 1 for g in groups):
+        sentences.append(
+            f"This test doesn't limit how far {quoted(result.reference)} falls behind another "
+            "group, and it is not the best-off one."
+        )
     if left := len(result.groups) - len(groups):
         verb = "takes" if left == 1 else "take"
         sentences.append(f"{counted(left, 'other group')} {verb} no part in the verdict.")

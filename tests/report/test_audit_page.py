@@ -145,6 +145,7 @@ def test_the_verdict_comes_first_and_names_who_gets_what(bare):
         (verified((0.1, math.inf), "undecided"), "0.100 or more, which may be on either side"),
         (verified((0.9, 0.9), "undecided"), "say why that gives no verdict"),
         (verified((math.inf, math.inf), "fair", reference="men"), "infinite"),
+        (verified((2, 2), "fair", reference="men"), "doesn't limit how far “men” falls behind"),
         (verified(None, "undefined", data=None), "never gives “hire” to any compared group"),
         (verified(guarantee="statistical", confidence=1 - 1e-9), "with 99.9999999% confidence"),
         (verified(data=DataRatio(0.7, (0.6, 0.9))), "other rows could give another verdict"),
