@@ -33,8 +33,8 @@ from fairc.verify.attempt import Options
 from fairc.verify.black_box import BlackBox
 from fairc.verify.result import VerifyResult
 
-_MAIN_STEPS = 90
-_OTHER_STEPS = 70
+_MAIN_STEPS = 80
+_OTHER_STEPS = 60
 _MOST_SEARCH_SECONDS = 40
 
 

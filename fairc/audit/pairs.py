@@ -18,7 +18,7 @@ from fairc.search.result import SearchResult
 from fairc.search.strategies.table import DEFAULT_STRATEGY
 from fairc.subject import Subject
 
-_BUDGET = 2_000
+_BUDGET = 1_000
 _SHOWN = 5
 _WITHOUT_SOLVER = 1.5
 

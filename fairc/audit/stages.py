@@ -9,6 +9,9 @@ from fairc.errors import FaircError
 from fairc.verify import clock
 
 _Value = TypeVar("_Value")
+_ANALYSING = 0.9
+"""The rest of the time limit is for drawing the report."""
+
 _GRACE = 5.0
 """Seconds past the limit in which a stage still starts, since most take only a moment."""
 
@@ -19,7 +22,7 @@ class Stages:
     def __init__(self, timeout: float, progress: Callable[[str], object] | None) -> None:
         self.skipped: dict[str, str] = {}
         self.censor: Callable[[str], str] | None = None
-        self._deadline, self._progress = clock.now() + timeout, progress
+        self._deadline, self._progress = clock.now() + timeout * _ANALYSING, progress
         self._current: str | None = None
 
     def seconds(self, share: float) -> float:

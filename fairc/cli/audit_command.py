@@ -24,7 +24,9 @@ _OWN: options.Flags = {
     },
     "positive": {
         "metavar": "VALUE",
-        "help": "the class that error rates call positive (default: the second)",
+        "action": "append",
+        "help": "the class that error rates call positive (default: the second); repeat it for "
+        "several",
     },
     **options.RUN_FLAGS,
 }

@@ -237,10 +237,22 @@ def test_no_rows_gives_no_identifier_away(rows):
 
 
 def test_the_recorded_command_gives_the_same_audit(files, tmp_path, capsys):
-    flags = ["--sensitive", 'sex == "F"', "--label", "hired", "-e", "0.2", "--seed", "3", "--json"]
+    flags = [
+        "--sensitive",
+        'sex == "F"',
+        "--label",
+        "hired",
+        "-e",
+        "0.2",
+        "--positive",
+        "no",
+        "--seed",
+        "3",
+        "--json",
+    ]
     assert main([*files, *flags]) == 0
     first = json.loads(capsys.readouterr().out)
-    assert first["verdict"] == "unfair"
+    assert (first["verdict"], first["stress"]["positive"]) == ("unfair", "no")
     for source in first["provenance"]["sources"]:
         content = (tmp_path / source["name"]).read_bytes()
         assert source["sha256"] == hashlib.sha256(content).hexdigest()
