@@ -182,9 +182,21 @@ def test_a_population_that_misses_the_rows_is_pointed_out(audit, bare):
         GroupFit("near", 50, 0.5, (0.4, 0.6), (0.55, 0.7)),
         GroupFit("far", 50, 0.5, (0.4, 0.6), (0.61, 0.7)),
     )
-    fit = replace(audit.fit, groups=groups, columns=())
+    fit = replace(audit.fit, groups=groups, columns=(), sampled=True)
     text = Page(audit_html(replace(bare, fit=fit))).sections["fit"]
-    assert re.search(r"For 1 of 2 groups.*far.*✗ no.*near.*✓ yes", text)
+    assert re.search(r"For 1 of 2 groups.*not proved.*far.*✗ no.*near.*✓ yes", text)
+
+
+def test_a_subgroup_that_may_be_chance_is_marked(audit, bare):
+    found = next(each for each in audit.error_subgroups if each.patterns)
+    patterns = [
+        replace(found.patterns[0], condition=name, corrected_p_value=p)
+        for name, p in (("x == 1", 0.01), ("x == 2", 0.3))
+    ]
+    result = replace(bare, subgroups=replace(found, patterns=patterns), error_subgroups=())
+    text = Page(audit_html(result)).sections["subgroups"]
+    assert re.search(r"x == 1.*significant.*x == 2.*may be chance", text)
+    assert text.count("may be chance") == 1
 
 
 def test_the_same_result_gives_the_same_page(bare):
