@@ -15,8 +15,10 @@ from fairc.audit.result import AuditResult, Listing
 from fairc.explanation.result import Contribution
 from fairc.ir import walk
 from fairc.ir.nodes import Variable
+from fairc.ir.parser import parse_condition
 from fairc.ir.printer import render_expression
 from fairc.population.fitted import REVEALING_ROWS
+from fairc.population.rows import Rows
 from fairc.program import Program
 from fairc.search.result import SearchResult
 from fairc.subject import Subject
@@ -87,7 +89,7 @@ class Censor:
                 for model in result.models
             ),
             explanation=explanation,
-            search=result.search and self._part(_without_small_clusters(result.search)),
+            search=result.search and self._part(_common_pattern(result.search, self._subject.rows)),
             subgroups=self._part(result.subgroups),
             error_subgroups=tuple(map(self._part, result.error_subgroups)),
             stress=self._part(result.stress),
@@ -143,11 +145,14 @@ def _is_small(group: GroupResult) -> bool:
     return left_out and (group.rows or 0) < REVEALING_ROWS
 
 
-def _without_small_clusters(result: SearchResult) -> SearchResult:
-    pattern, rows = result.pattern, result.rows
-    if not pattern or not rows or pattern.among != "rows":
+def _common_pattern(result: SearchResult, rows: Rows) -> SearchResult:
+    """A pattern's conditions may name any value of the table, however few rows hold it."""
+
+    def is_common(condition: str) -> bool:
+        return bool(rows.satisfy(parse_condition(condition, "a pattern")).sum() >= REVEALING_ROWS)
+
+    pattern = result.pattern
+    if not pattern or not is_common(pattern.advantaged):
         return replace(result, pattern=None)
-    if pattern.advantaged_share * rows.affected < REVEALING_ROWS:
-        return replace(result, pattern=None)
-    large = (each for each in pattern.clusters if each.pairs * rows.affected >= REVEALING_ROWS)
-    return replace(result, pattern=replace(pattern, clusters=tuple(large)))
+    common = tuple(cluster for cluster in pattern.clusters if is_common(cluster.condition))
+    return replace(result, pattern=replace(pattern, clusters=common))
