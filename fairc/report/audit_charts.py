@@ -82,9 +82,9 @@ def narrowing_chart(history: Sequence[Step], result: VerifyResult) -> Markup:
             3.3 if narrow else 8.4, 3.0 if narrow else 2.5, 0.6, 0.6 if narrow else 0.4
         )
         axes.fill_between(places, lows, highs, color=_PALE, linewidth=0)
-        size = 5 if len(steps) <= 40 else 0
+        every = math.ceil(len(places) / 20)
         for ends, mark, name in ((highs, "v-", "upper bound"), (lows, "^-", "lower bound")):
-            axes.plot(places, ends, mark, color=_BLUE, markersize=size, label=name, clip_on=False)
+            axes.plot(places, ends, mark, color=_BLUE, markevery=every, label=name, clip_on=False)
         limit = float(threshold(result.epsilon))
         axes.axhline(limit, color=INK, linestyle="--", label=f"the bar, {words.bar(result)}")
         axes.set(ylim=(0, top), xlabel="step", ylabel="ratio")

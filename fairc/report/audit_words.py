@@ -130,11 +130,14 @@ def against_the_bar(result: VerifyResult) -> str:
 
 def below_the_bar(result: VerifyResult) -> str:
     groups = [group for group in result.groups if group.excluded is None]
-    below = sum(standing(group.ratio, result.epsilon) == "unfair" for group in groups)
+    standings = [standing(group.ratio, result.epsilon) for group in groups]
+    below, unsettled = standings.count("unfair"), standings.count("undecided")
     sentences = []
     if len(groups) > 2 and below:
         verb = "is" if below == 1 else "are"
         sentences.append(f"Of the {len(groups):,} compared groups, {below:,} {verb} below the bar.")
+        if unsettled:
+            sentences.append(f"For {unsettled:,} more, the bounds are too wide to say.")
     if result.reference is not None and any(g.ratio and g.ratio[0] > 1 for g in groups):
         sentences.append(
             f"This test doesn't limit how far {quoted(result.reference)} falls behind another "
