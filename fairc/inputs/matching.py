@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +13,10 @@ from fairc.errors import FaircError
 from fairc.inputs.columns import Name, Names, find_column, find_columns, match_inputs
 from fairc.inputs.tables import Hints, Table, read_table
 from fairc.inputs.values import as_learnt, as_numbers, as_weights
+
+_TEST = re.compile(r"[<>=`]| (?:not )?in [\[(]| is (?:not )?missing")
+_TOKEN = re.compile(r"""`([^`]*)`|"[^"]*"|'[^']*'|\b([^\W\d]\w*)\b(?!\()""")
+_KEYWORDS = {"", "and", "or", "not", "in", "is", "missing", "True", "False"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +62,7 @@ def match(
         for word in (option if isinstance(option, list | tuple) else [option])
         if isinstance(word, str)
     ]
-    expected = [part for word in words for part in word.split(",")]
+    expected = [part for word in words for part in _names_in(word)]
     expected += wanted.names or ()
     table = read_table(data, names=names, hints=Hints(expected))
     label = None if label is None else find_column(table, label, "--label")
@@ -85,3 +90,10 @@ def match(
             frame[name] = column.series.to_numpy()
     coded = dict.fromkeys([*(inputs[position] for position in wanted.categories), *declared])
     return Matched(replace(table, frame=frame), inputs, label, [*coded], weights, tuple(warnings))
+
+
+def _names_in(option: str) -> list[str]:
+    """The columns that a list, or a condition, may name."""
+    if not _TEST.search(option):
+        return option.split(",")
+    return [name for found in _TOKEN.findall(option) if (name := "".join(found)) not in _KEYWORDS]

@@ -11,7 +11,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def read_resource(folder: Literal["grammars", "templates"], name: str) -> str:
-    for root in (_PACKAGE.parent, _PACKAGE):
+    for root in (_PACKAGE, _PACKAGE.parent):
         path = root / folder / name
         if path.is_file():
             return path.read_text(encoding="utf-8")

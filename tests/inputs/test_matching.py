@@ -169,3 +169,13 @@ def test_groups_that_look_alike_get_a_warning(hiring):
     rows = rows.assign(site=["York", "york", "Hull", "Hull"] * 100).set_index("site")
     program = fairc.compile(model, rows, sensitive="site", reference="hull")
     assert any("'York', 'york' differ only in case" in note for note in program.header.warnings)
+
+
+def test_a_condition_finds_its_columns_in_a_file_with_no_header_and_in_an_index(tmp_path):
+    numbers = np.column_stack([np.arange(60) + 0.5, np.arange(60) % 7])
+    np.savetxt(tmp_path / "rows.csv", numbers, delimiter=",")
+    model = LogisticRegression().fit(numbers, numbers[:, 1] > 3)
+    frame = pd.DataFrame(numbers, index=pd.Index(np.arange(60), name="age"))
+    for data, condition in ((tmp_path / "rows.csv", "x0 <= 35"), (frame, "age < 35")):
+        program = fairc.compile(model, data, sensitive=condition, features=[0, 1])
+        assert [count.rows for count in program.header.counts] == [35, 25]
