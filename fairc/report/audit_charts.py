@@ -17,7 +17,7 @@ from fairc.report import audit_words as words
 from fairc.report.drawing import INK, inline_svg, label
 from fairc.report.explanation import leading
 from fairc.report.figures import percent, threshold
-from fairc.report.heatmaps import _PANELS, _mark_data, _outline, _paint
+from fairc.report.heatmaps import PANELS, mark_data, outline, paint
 from fairc.report.stress import cells_of, grid_of
 
 if TYPE_CHECKING:
@@ -149,15 +149,15 @@ def stress_charts(result: StressResult) -> list[tuple[str, Markup]]:
     rows, columns = grid_of(cells)
 
     def chart(index: int) -> tuple[str, Markup]:
-        panel = _PANELS[index]
+        panel = PANELS[index]
 
         def draw() -> Figure:
             width, height = max(3.0, 0.7 + 0.4 * len(columns)), 0.65 + 0.3 * len(rows)
             figure, axes = _axes(width, height, 0.6, 0.08)
             axes.set(xlabel="positive share", ylabel="sensitive share")
-            _paint(axes, panel, cells)
-            _outline(axes, cells)
-            _mark_data(axes, result, cells)
+            paint(axes, panel, cells)
+            outline(axes, cells)
+            mark_data(axes, result, cells)
             return figure
 
         values = [value for cell in cells.values() if (value := panel.value(cell)) is not None]
@@ -165,7 +165,7 @@ def stress_charts(result: StressResult) -> list[tuple[str, Markup]]:
         says = f"Heatmap of {panel.title}, which is {span} over {len(cells)} scenarios."
         return panel.title, inline_svg(draw, f"stress{index}", says)
 
-    return [chart(index) for index in range(len(_PANELS))]
+    return [chart(index) for index in range(len(PANELS))]
 
 
 def _both_widths(draw: Callable[[bool], Figure], name: str, alternative: str) -> Markup:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from fairc.report.explanation import gap_sentences
 from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
 from fairc.report.stress import method_summary
-from fairc.report.subgroups import _TITLES
+from fairc.report.subgroups import TITLES
 from fairc.report.subgroups import subgroups_summary as found_subgroups
 from fairc.verify.result import GroupResult, Interval, VerifyResult
 
@@ -226,7 +226,7 @@ def subgroups_summary(subgroups: SubgroupsResult) -> str:
 
 def measure_name(subgroups: SubgroupsResult) -> str:
     name, *others = subgroups.components
-    return "Value" if others else _TITLES.get(name, name).capitalize()
+    return "Value" if others else TITLES.get(name, name).capitalize()
 
 
 def cell(value: Value) -> str:

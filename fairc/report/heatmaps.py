@@ -45,7 +45,7 @@ class _Panel:
     limits: tuple[float, float] = (-math.inf, math.inf)
 
 
-_PANELS = (
+PANELS = (
     _Panel(
         "disparate impact",
         impact_of,
@@ -110,16 +110,16 @@ def _figure(result: StressResult) -> Figure:
     for row, method in enumerate(result.methods):
         cells = cells_of(result, method)
         bottom = height - head - row * (above + high + below) - above - high
-        for column, panel in enumerate(_PANELS):
+        for column, panel in enumerate(PANELS):
             start = left + column * (wide + gap)
             axes = figure.add_axes((start / width, bottom / height, wide / width, high / height))
             axes.set_title(f"{_short(method, 20)}: {panel.title}", size=11, parse_math=False)
             axes.set_xlabel("positive share", size=9)
             if not column:
                 axes.set_ylabel("sensitive share", size=9)
-            _paint(axes, panel, cells)
-            _outline(axes, cells)
-            _mark_data(axes, result, cells)
+            paint(axes, panel, cells)
+            outline(axes, cells)
+            mark_data(axes, result, cells)
 
     title = (
         f"Sensitive group: {_short(result.sensitive, 50)}     "
@@ -145,7 +145,7 @@ def _figure(result: StressResult) -> Figure:
     return figure
 
 
-def _paint(axes: Axes, panel: _Panel, cells: Cells) -> None:
+def paint(axes: Axes, panel: _Panel, cells: Cells) -> None:
     rows, columns = grid_of(cells)
     labelled = max(len(rows), len(columns)) <= _MOST_LABELLED
     colours = np.full((len(rows), len(columns), 3), 0.85)
@@ -185,7 +185,7 @@ def _cell_text(value: float, low: float, high: float) -> str:
     return f"<{low:g}" if value < low else f">{high:g}"
 
 
-def _outline(axes: Axes, cells: Cells) -> None:
+def outline(axes: Axes, cells: Cells) -> None:
     rows, columns = grid_of(cells)
     fair = {(columns.index(c), rows.index(r)) for (r, c), cell in cells.items() if cell.fair}
     sides = [
@@ -204,7 +204,7 @@ def _outline(axes: Axes, cells: Cells) -> None:
     axes.add_collection(PolyCollection(corners, facecolors="black", linewidths=0), autolim=False)
 
 
-def _mark_data(axes: Axes, result: StressResult, cells: Cells) -> None:
+def mark_data(axes: Axes, result: StressResult, cells: Cells) -> None:
     """Data beyond the grid have no star; the legend still gives their shares."""
     rows, columns = grid_of(cells)
     x, y = _position(result.positive_share, columns), _position(result.sensitive_share, rows)

@@ -14,7 +14,7 @@ WORST_SHOWN = 15
 LARGEST_SHOWN = 5
 HEADINGS = ("#", "rows", "of", "value", "95% interval", "corrected p", "", "condition")
 
-_TITLES = {
+TITLES = {
     "selection-rate": "selection rate",
     "ppv": "positive predictive value",
     "npv": "negative predictive value",
@@ -50,7 +50,7 @@ def class_lines(result: SubgroupsResult) -> list[str]:
 
 
 def overall_line(result: SubgroupsResult) -> str:
-    parts = [f"{_TITLES.get(n, n)} {_figure(value, n)}" for n, value in result.components.items()]
+    parts = [f"{TITLES.get(n, n)} {_figure(value, n)}" for n, value in result.components.items()]
     return f"Over all {result.size:,} rows: {', '.join(parts)}."
 
 
