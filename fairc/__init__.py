@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fairc.audit.result import AuditResult
 from fairc.errors import FaircError
-from fairc.search.repair_result import RepairResult
+from fairc.search.repair.result import RepairResult
 from fairc.search.result import SearchResult
 from fairc.stress.result import StressResult
 from fairc.subgroups.result import SubgroupsResult
@@ -42,29 +42,29 @@ __all__ = [
 
 # These load on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
-    "NotFairError": "fairc.gate",
+    "NotFairError": "fairc.api.gate",
     "Program": "fairc.program",
-    "assert_fair": "fairc.gate",
-    "audit": "fairc.auditor",
-    "compile": "fairc.compiler",
+    "assert_fair": "fairc.api.gate",
+    "audit": "fairc.api.auditor",
+    "compile": "fairc.api.compiler",
     "load": "fairc.program",
-    "repair": "fairc.repairer",
-    "search": "fairc.searcher",
-    "stress": "fairc.stresser",
-    "subgroups": "fairc.discoverer",
-    "verify": "fairc.verifier",
+    "repair": "fairc.api.repairer",
+    "search": "fairc.api.searcher",
+    "stress": "fairc.api.stresser",
+    "subgroups": "fairc.api.discoverer",
+    "verify": "fairc.api.verifier",
 }
 
 if TYPE_CHECKING:
-    from fairc.auditor import audit
-    from fairc.compiler import compile
-    from fairc.discoverer import subgroups
-    from fairc.gate import NotFairError, assert_fair
+    from fairc.api.auditor import audit
+    from fairc.api.compiler import compile
+    from fairc.api.discoverer import subgroups
+    from fairc.api.gate import NotFairError, assert_fair
+    from fairc.api.repairer import repair
+    from fairc.api.searcher import search
+    from fairc.api.stresser import stress
+    from fairc.api.verifier import verify
     from fairc.program import Program, load
-    from fairc.repairer import repair
-    from fairc.searcher import search
-    from fairc.stresser import stress
-    from fairc.verifier import verify
 else:
     # Python binds a package to its parent once, at its first import. That happened above, so
     # from here on the names are free for the functions.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -16,7 +17,7 @@ def check_number(name: str, value: Any, is_valid: Callable[[Any], bool], wanted:
 
 
 def check_whole(name: str, value: Any, least: int, most: int | None = None) -> None:
-    if not isinstance(value, Integral) or value < least or (most is not None and value > most):
+    if not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
         end = "up" if most is None else f"to {most:,}"
         raise FaircError(f"{name} must be a whole number from {least} {end}, not {value!r}.")
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairc.compiler import Recipe
+from fairc.api.compiler import Recipe
 from fairc.dialect.lowering import lower
 from fairc.dialect.sides import describe_sides, take_sides
 from fairc.errors import InternalError, UnsupportedModelError

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairc.errors import FaircError
-from fairc.inputs.cells import MISSING
 from fairc.inputs.spelling import NAMES, VALUES, Spellings
+from fairc.inputs.table_formats.cells import MISSING
 from fairc.ir.header import Column
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}

@@ -12,7 +12,7 @@ import pandas as pd
 from fairc.inputs.matching import Matched, Wanted, match
 from fairc.inputs.model_files import read_model
 from fairc.inputs.tables import read_table
-from fairc.models.boosters import with_whole_categories
+from fairc.models.libraries.boosters import with_whole_categories
 from fairc.models.model import Model
 from fairc.population.rows import Attribute, Rows
 

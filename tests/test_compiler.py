@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import fairc
-from fairc.compiler import compile
+from fairc.api.compiler import compile
 from fairc.errors import FaircError, InternalError
 from fairc.ir.header import GroupCount
 from fairc.ir.nodes import Constant, Mark
@@ -147,7 +147,7 @@ def test_bad_input_is_refused(frame, model, change, options, cause):
 
 
 def test_importing_the_compiler_loads_no_library():
-    script = "import sys, fairc.compiler; print({'numpy', 'pandas', 'lark'} & set(sys.modules))"
+    script = "import sys, fairc.api.compiler; print({'numpy', 'pandas', 'lark'} & set(sys.modules))"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.strip() == "set()"
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from fairc.api.compiler import Recipe
 from fairc.audit import labelled
 from fairc.audit.fit import population_fit
 from fairc.audit.memory import remembering
@@ -19,7 +20,6 @@ from fairc.audit.provenance import path_of, provenance
 from fairc.audit.result import AuditResult, Contender, GroupTable, Listing, Pair
 from fairc.audit.stages import Stages
 from fairc.compilation import Compilation
-from fairc.compiler import Recipe
 from fairc.errors import FaircError
 from fairc.explanation.attribution import explained
 from fairc.explanation.result import Explanation

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairc.api.stresser import stress
 from fairc.errors import FaircError
 from fairc.ir.printer import render_expression
 from fairc.labels import favourable_labels, true_labels
 from fairc.population.fitted import REVEALING_ROWS
 from fairc.population.groups import Grouping
 from fairc.stress.result import StressResult
-from fairc.stresser import stress
 from fairc.subgroups.discovery import checked_question, discover
 from fairc.subgroups.preparation import Prepared, prepare
 from fairc.subgroups.result import SubgroupsResult

@@ -13,9 +13,9 @@ from fairc.ir import distributions as d
 from fairc.ir import nodes as n
 from fairc.ir import walk
 from fairc.ir.interpreter import Machine
-from fairc.search.reach import supports_of
+from fairc.search.extents.reach import supports_of
+from fairc.search.extents.supports import Support
 from fairc.search.rewriting import assigned
-from fairc.search.supports import Support
 
 _BATCH_CELLS = 12_000_000
 _MOST_BATCHES = 24

@@ -24,12 +24,12 @@ from sklearn.base import BaseEstimator
 
 from fairc.errors import FaircError
 from fairc.extras import EXTRAS, missing_extra
-from fairc.inputs.allowlist import Refused
-from fairc.inputs.booster_files import read_booster
-from fairc.inputs.integrity import check_integrity
-from fairc.inputs.network_files import read_network
-from fairc.inputs.pickles import read_pickle
-from fairc.inputs.skops_files import read_skops
+from fairc.inputs.model_formats.allowlist import Refused
+from fairc.inputs.model_formats.booster_files import read_booster
+from fairc.inputs.model_formats.integrity import check_integrity
+from fairc.inputs.model_formats.network_files import read_network
+from fairc.inputs.model_formats.pickles import read_pickle
+from fairc.inputs.model_formats.skops_files import read_skops
 
 MAX_BYTES = 2**31
 

@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 
 from fairc.errors import FaircError
-from fairc.inputs import typed_tables
-from fairc.inputs.cells import Cells
-from fairc.inputs.delimited import read_delimited
-from fairc.inputs.grids import Grid
-from fairc.inputs.headers import fold
-from fairc.inputs.name_lists import read_names
-from fairc.inputs.table_files import open_table
-from fairc.inputs.table_limits import check_shape
-from fairc.inputs.text_tables import check_count, gather_text, parse
-from fairc.inputs.workbooks import read_workbook
+from fairc.inputs.table_formats import typed_tables
+from fairc.inputs.table_formats.cells import Cells
+from fairc.inputs.table_formats.delimited import read_delimited
+from fairc.inputs.table_formats.grids import Grid
+from fairc.inputs.table_formats.headers import fold
+from fairc.inputs.table_formats.name_lists import read_names
+from fairc.inputs.table_formats.table_files import open_table
+from fairc.inputs.table_formats.table_limits import check_shape
+from fairc.inputs.table_formats.text_tables import check_count, gather_text, parse
+from fairc.inputs.table_formats.workbooks import read_workbook
 
 
 @dataclass(frozen=True, slots=True)

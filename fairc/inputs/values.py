@@ -11,9 +11,9 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from fairc.errors import FaircError
-from fairc.inputs.cells import MISSING, NO_NUMBER, is_number
 from fairc.inputs.columns import Name
 from fairc.inputs.spelling import VALUES, Spellings, listing
+from fairc.inputs.table_formats.cells import MISSING, NO_NUMBER, is_number
 from fairc.inputs.tables import Table
 
 

@@ -14,9 +14,9 @@ from sklearn.ensemble._gb import _init_raw_predictions
 from fairc.errors import UnsupportedModelError
 from fairc.ir.nodes import Assign, Call, Expression, Product, Variable
 from fairc.models.curves import clipped
-from fairc.models.encoders import natively_encoded
 from fairc.models.features import Matrix, mapped, require_numbers
 from fairc.models.outputs import Leaves, Link, Output, Predictor, Scores
+from fairc.models.preprocessing.encoders import natively_encoded
 from fairc.models.quantities import Quantities
 from fairc.models.scores import regression_link
 from fairc.models.structure import is_random, members, native_encoder

@@ -17,8 +17,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from fairc.errors import FaircError, UnsupportedModelError
-from fairc.models import boosters, boosting, dense, scores, trees, voting, wrappers
+from fairc.models import boosting, scores, trees, voting, wrappers
 from fairc.models.features import Matrix
+from fairc.models.libraries import boosters, dense
 from fairc.models.outputs import Output, Predictor
 from fairc.models.structure import CONTAINERS, members, steps
 from fairc.models.support import Kind, Supported, find_row, require_fitted, row_of

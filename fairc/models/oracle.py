@@ -12,8 +12,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.preprocessing import FunctionTransformer
 
 from fairc.errors import FaircError
-from fairc.models import boosters
 from fairc.models.failures import failure
+from fairc.models.libraries import boosters
 from fairc.models.outputs import Response
 from fairc.models.readings import Reading, readings
 from fairc.models.rows import as_input, why_refused

@@ -15,8 +15,8 @@ from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import FeatureUnion
 from sklearn.preprocessing import FunctionTransformer
 
-from fairc.models.functions import changes_nothing
-from fairc.models.imputers import imputed_positions
+from fairc.models.preprocessing.functions import changes_nothing
+from fairc.models.preprocessing.imputers import imputed_positions
 from fairc.models.structure import delegates, members, native_encoder, steps
 
 SELECTORS: tuple[type, ...] = (

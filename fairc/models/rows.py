@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype, is_numeric_dtype
 
-from fairc.models.encoders import missing_marker, refuses_unseen
+from fairc.models.preprocessing.encoders import missing_marker, refuses_unseen
 from fairc.models.readings import Reading
 
 

@@ -24,8 +24,8 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from fairc.models import bins, combinations, encoders, functions, imputers, scalers
 from fairc.models.features import Matrix, require_numbers
+from fairc.models.preprocessing import bins, combinations, encoders, functions, imputers, scalers
 from fairc.models.readings import SELECTORS, branches
 from fairc.models.structure import steps
 from fairc.models.support import Kind, Supported, require_fitted, row_of

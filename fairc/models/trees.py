@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fairc.errors import UnsupportedModelError
-from fairc.models.encoders import natively_encoded
 from fairc.models.features import Feature, Matrix
 from fairc.models.outputs import Leaves, Mean, Voter
+from fairc.models.preprocessing.encoders import natively_encoded
 from fairc.models.structure import is_random
 from fairc.models.tree_arrays import from_cart, single_leaf
 from fairc.models.writer import Writer

@@ -12,7 +12,7 @@ from fairc.report.escaping import printable
 from fairc.report.figures import percent, ratio_range, threshold
 from fairc.report.notebook import MOST_ROWS, Card, Listing, Table, Tone
 from fairc.report.outcome import favourable_line, row_cells, weights_lines
-from fairc.search.repair_result import RepairResult
+from fairc.search.repair.result import RepairResult
 from fairc.search.result import SearchResult
 from fairc.stress.result import StressResult
 from fairc.subgroups.result import SubgroupsResult

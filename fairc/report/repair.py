@@ -5,8 +5,8 @@ from __future__ import annotations
 from fairc.report.escaping import printable
 from fairc.report.figures import percent, rate_range
 from fairc.report.table import table
-from fairc.search.repair_measures import is_lower
-from fairc.search.repair_result import Measures, RepairResult, Round
+from fairc.search.repair.measures import is_lower
+from fairc.search.repair.result import Measures, RepairResult, Round
 
 HEADINGS = ("model", "share of population", "guarantee", "rows affected", "ratio", "accuracy")
 

@@ -18,10 +18,10 @@ from fairc.program import Program
 from fairc.search import rewriting
 from fairc.search.domain import Axis, listed_axis
 from fairc.search.evaluation import decider
+from fairc.search.extents.reach import supports_of
+from fairc.search.extents.supports import Support, numbers
 from fairc.search.problem import Answers, Problem
-from fairc.search.reach import supports_of
 from fairc.search.rewriting import Names, assigned, inputs, marks, only_marks
-from fairc.search.supports import Support, numbers
 from fairc.search.variants import with_variants
 
 _WINDOW_DRAWS = 10_000

@@ -9,8 +9,8 @@ from typing import Any
 from fairc.inputs.matching import Wanted, match
 from fairc.inputs.model_files import read_model
 from fairc.inputs.tables import read_table
-from fairc.models.boosters import with_whole_categories
 from fairc.models.labels import listed
+from fairc.models.libraries.boosters import with_whole_categories
 from fairc.models.model import Model
 from fairc.subgroups.outcomes import Roles
 from fairc.subject import Subject

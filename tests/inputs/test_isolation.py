@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from fairc.inputs.isolation import isolated
+from fairc.inputs.model_formats.isolation import isolated
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 

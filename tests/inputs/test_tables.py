@@ -19,7 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairc.errors import FaircError
-from fairc.inputs import delimited, table_limits, text_tables
+from fairc.inputs.table_formats import delimited, table_limits, text_tables
 from fairc.inputs.tables import Hints, read_table
 
 PEOPLE = pd.DataFrame(

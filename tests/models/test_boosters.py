@@ -14,8 +14,8 @@ from fairc.errors import FaircError, UnsupportedModelError
 from fairc.ir.header import Column
 from fairc.ir.interpreter import decide
 from fairc.ir.nodes import Code, Compare, Constant, Mark, Variable
-from fairc.models import boosters
 from fairc.models.features import Matrix, raw
+from fairc.models.libraries import boosters
 from fairc.models.structure import steps
 from fairc.models.support import row_of
 from fairc.models.transformers import transform

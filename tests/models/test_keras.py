@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import fairc
 from fairc.errors import FaircError
 from fairc.inputs.model_files import read_model
-from fairc.models.dense import adapt
+from fairc.models.libraries.dense import adapt
 
 RANDOM = np.random.default_rng(0)
 ROWS = pd.DataFrame(

@@ -10,7 +10,7 @@ from fairc.ir.interpreter import decide
 from fairc.ir.parser import parse
 from fairc.search.domain import Axis, Domain, listed_axis
 from fairc.search.evaluation import decider, plan
-from fairc.search.gradients import Gradient
+from fairc.search.strategies.gradients import Gradient
 from tests.ir.strategies import expressions
 
 WORDS = np.array(["", "a", "other"], dtype=object)

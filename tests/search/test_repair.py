@@ -19,8 +19,8 @@ from fairc.inputs.model_files import read_model
 from fairc.labels import true_labels
 from fairc.report.repair import describe_repair
 from fairc.search.models import model_problem
-from fairc.search.repair_examples import majority_labels
-from fairc.search.repair_split import split_rows
+from fairc.search.repair.examples import majority_labels
+from fairc.search.repair.split import split_rows
 from fairc.subject import open_subject
 
 QUICK = {"label": "y", "sensitive": "sex", "strategy": "random", "budget": 300}

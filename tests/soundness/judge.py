@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 import fairc
-from fairc.verifier import ENGINES
+from fairc.api.verifier import ENGINES
 from fairc.verify.contract import Effort, Rates, Unsupported
 from fairc.verify.convolution import convolution
 from fairc.verify.ensembles import ensembles

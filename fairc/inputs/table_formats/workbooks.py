@@ -1,0 +1,116 @@
+"""The table in an Excel or OpenDocument workbook, as a grid of text."""
+
+from __future__ import annotations
+
+import datetime
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import IO, Any
+
+from fairc.errors import FaircError
+from fairc.inputs.spelling import listing
+from fairc.inputs.table_formats.grids import Batch, Grid
+from fairc.inputs.table_formats.headers import HEAD_RECORDS, count_hits, find_layout, tidy
+from fairc.inputs.table_formats.records import Record
+from fairc.inputs.table_formats.table_limits import MAX_SHEET_CELLS, check_shape
+
+BATCH_CELLS = 500_000
+
+
+def read_workbook(file: IO[bytes], expected: Collection[str], named: bool) -> Grid:
+    """Of several sheets, take the one with most of the expected names, and then the largest."""
+    sheets = _load_sheets(file)
+    if not sheets:
+        raise FaircError("the workbook is empty")
+    heads = [_head(sheet) for sheet in sheets]
+
+    def merit(i: int) -> tuple[int, int]:
+        hits = max((count_hits(record.cells, expected) for record in heads[i]), default=0)
+        return hits, sheets[i].height * sheets[i].width
+
+    chosen = max(range(len(sheets)), key=merit)
+    sheet = sheets[chosen]
+    check_shape(sheet.height, sheet.width, sheet=True)
+    layout = find_layout(heads[chosen], expected, named)
+    grid = Grid(layout, _batches(sheet, layout.start, layout.width), None)
+    if others := [other.name for other in sheets if other is not sheet]:
+        grid.warnings.append(
+            f"read the sheet {sheet.name!r}, and not {listing(others)};"
+            " to read another, save it as a file of its own"
+        )
+    return grid
+
+
+def _load_sheets(file: IO[bytes]) -> list[Any]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        _check_extents(file)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+        found = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        shown = [about for about in found if about.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(about.name) for about in shown or found]
+    except (FaircError, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:  # A panic in calamine is no Exception.
+        raise FaircError(
+            f"cannot read the workbook ({' '.join(str(error).split())}); open it, and save it"
+            " again without a password"
+        ) from None
+    return [sheet for sheet in sheets if sheet.start is not None]
+
+
+def _check_extents(file: IO[bytes]) -> None:
+    """calamine allots every cell up to the farthest, so one stray cell could take all memory."""
+    if not zipfile.is_zipfile(file):
+        return
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            with archive.open(name) as part:
+                chunk = part.read(1 << 20)
+                stated = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', chunk)
+                if stated and _column(stated[1]) * int(stated[2]) <= MAX_SHEET_CELLS:
+                    continue
+                # The stated extent counts cells that have a format and no value.
+                rows = columns = 0
+                while chunk:
+                    cells = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)', chunk)
+                    rows = max([rows, *(int(row) for _, row in cells[-1:])])
+                    columns = max([columns, *map(_column, {letters for letters, _ in cells})])
+                    check_shape(rows, columns, sheet=True)
+                    more = part.read(1 << 20)
+                    chunk = more and chunk[-200:] + more
+
+
+def _column(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _records(sheet: Any) -> Iterator[Record]:
+    # The rows come from the sheet's first, and the cells from the first column in use.
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        yield Record(line, [_text(value) for value in row[-sheet.width :]])
+
+
+def _head(sheet: Any) -> list[Record]:
+    return tidy(islice((record for record in _records(sheet) if any(record.cells)), HEAD_RECORDS))
+
+
+def _batches(sheet: Any, start: int, width: int) -> Iterator[Batch]:
+    records = islice(_records(sheet), start - 1, None)
+    while some := list(islice(records, max(200, BATCH_CELLS // width))):
+        yield Batch.of(some, width)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        # A sheet has one type of number, so 3.0 is what its user sees as 3.
+        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(value)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value)

@@ -1,0 +1,1 @@
+"""Models of XGBoost, LightGBM, Keras and ONNX."""
