@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def grid_shares(grid: object) -> list[float]:
         if isinstance(grid, bool) or not 1 <= int(grid) <= MOST_SHARES:
             raise refusal
         grid = [0.5] if grid == 1 else np.linspace(0.1, 0.9, int(grid))
-    shares = list(grid) if isinstance(grid, Iterable) else [grid]
+    shares: list[Any] = list(grid) if isinstance(grid, Iterable) else [grid]
     valid = all(isinstance(share, Real) and 0.001 <= float(share) <= 0.999 for share in shares)
     if not valid or not 1 <= len(shares) <= MOST_SHARES:
         raise refusal

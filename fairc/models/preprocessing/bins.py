@@ -12,7 +12,7 @@ from fairc.models.writer import Writer
 
 def discretizer(step: KBinsDiscretizer, matrix: Matrix, writer: Writer) -> Matrix:
     require_numbers(matrix, step)
-    dtype = np.dtype(step.dtype or (np.float32 if matrix.dtype == np.float32 else np.float64))
+    dtype: Any = np.dtype(step.dtype or (np.float32 if matrix.dtype == np.float32 else np.float64))
     features: list[Feature] = []
     for feature, edges in zip(matrix.features, step.bin_edges_, strict=True):
         # A value on an edge belongs to the bin above it.
