@@ -6,11 +6,11 @@ const [TOP, BOTTOM] = [14, 165];
 const TICKS = 4;
 
 /** `trace` has a [seconds, low, high] for each time that the bounds moved. */
-export function boundsChart(trace, seconds, limit, description) {
+export function boundsChart(trace, limit, description) {
   const ends = trace.flatMap(([, low, high]) => [low, high ?? 0]);
   // Over a reference group the ratio may pass 1, and a wild early bound must not flatten the rest.
   const most = Math.max(...ends) > 1 ? 2 : 1;
-  const end = Math.max(seconds, trace.at(-1)[0] * 1.1, 0.01);
+  const end = Math.max(trace.at(-1)[0] * 1.1, 0.01);
   const y = (ratio) => BOTTOM - ((BOTTOM - TOP) * Math.min(ratio ?? most, most)) / most;
   const steps = [[0, 0, null], ...trace];
   const edge = (side) => steps.flatMap((step, at) => {

@@ -13,11 +13,11 @@ export function explanation({ group, reference, gap, gap_error: error, direct, c
   const span = Math.max(0, ...values) - least || 1;
   const rows = contributions.map((part) => [
     [part.column, part.difference && hint(part.difference)],
-    part.kind === "direct" ? "Directly" : "As a proxy",
+    part.kind === "direct" ? "Direct" : "Proxy",
     `${points(part.value)} ± ${margin(part.error)}`,
     bar(-least / span, (part.value - least) / span, part.value < 0 ? "negative" : ""),
   ]);
-  const columns = [["Column", "name"], ["Acts", "word"], ["Points", "number"], ["", "drawn"]];
+  const columns = [["Column", "name"], ["Kind", "word"], ["Points", "number"], ["", "drawn"]];
   return [
     heading("Where the gap comes from"),
     paragraph(

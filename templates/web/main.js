@@ -11,6 +11,9 @@ import { startSubgroups } from "./subgroups.js";
 import { startTabs } from "./tabs.js";
 import { startVerdict } from "./verdict.js";
 
+// The cookie has the token by now, so it needn't stay in the address bar.
+history.replaceState(null, "", "/");
+
 startQuestion();
 startTabs(document.querySelector("[role=tablist]"));
 startVerdict();

@@ -2,12 +2,34 @@
 
 import { element, paragraph, show } from "./dom.js";
 
+// fairc's messages name the command's flags. These are the settings that stand for them here.
+const SETTINGS = {
+  label: "Label",
+  favourable: "Favourable class",
+  cutoff: "Cutoff",
+  sensitive: "Sensitive columns",
+  positive: "Positive class",
+  weight: "Sample weights",
+  "min-group": "Fewest rows in a group",
+  timeout: "Time limit in seconds",
+  qualified: "Compare only those who qualify",
+  categorical: "Numbers that are codes",
+  features: "The model's inputs",
+  "min-size": "Minimum size",
+  "max-length": "Most columns in a pattern",
+  "require-proof": "Accept only a proof",
+};
+
+const inPageTerms = (message) => message.replace(/(?<=^|[\s(])--([a-z-]+)/g, (flag, name) => {
+  return Object.hasOwn(SETTINGS, name) ? `“${SETTINGS[name]}”` : flag;
+});
+
 /** `tone` is "good", "bad", "doubt" or "plain". */
 export const notice = (tone, ...children) => element("div", { class: `notice ${tone}` }, children);
 
 export function warnings(sentences) {
   if (!sentences?.length) return null;
-  const items = sentences.map((sentence) => element("li", { class: "message" }, sentence));
+  const items = sentences.map((text) => element("li", { class: "message" }, inPageTerms(text)));
   const title = element("strong", {}, sentences.length > 1 ? "Warnings" : "Warning");
   return notice("doubt", title, element("ul", {}, items));
 }
@@ -19,7 +41,8 @@ export function finding(tone, result) {
 }
 
 export function showError(region, message) {
-  const text = element("p", { class: "message" }, element("strong", {}, "Error: "), message);
+  const title = element("strong", {}, "Error: ");
+  const text = element("p", { class: "message" }, title, inPageTerms(message));
   show(region, notice("bad", text));
   region.scrollIntoView({ block: "nearest" });
 }

@@ -10,8 +10,16 @@ import { paged, table } from "./tables.js";
 
 const TONES = { none: "good", found: "bad", undecided: "doubt" };
 
+// fairc's own columns come last, with "_" after a name that the table has taken.
+const own = (columns, name) => columns.findLastIndex((text) => text.replace(/_+$/, "") === name);
+
 function pairsTable({ columns, shown, total }) {
-  const differs = ([one, other], at) => one[at] !== other[at];
+  const [number, favoured, score] = ["row", "favoured", "score"].map((name) => own(columns, name));
+  const differs = ([one, other], at) => at !== number && one[at] !== other[at];
+  const text = (cell, at) => {
+    if (at === favoured) return { True: "yes", False: "no" }[cell] ?? cell;
+    return at === score && at > favoured && cell ? Number(cell).toPrecision(4) : cell;
+  };
   // What differs comes first, where it can be seen without scrolling.
   const varies = columns.map((_, at) => shown.some((pair) => differs(pair, at)));
   const order = columns.map((_, at) => at).sort((a, b) => varies[b] - varies[a]);
@@ -21,7 +29,7 @@ function pairsTable({ columns, shown, total }) {
     order.map((at) => element(
       "td",
       { class: "record" },
-      differs(pair, at) ? element("mark", {}, row[at]) : row[at],
+      differs(pair, at) ? element("mark", {}, text(row[at], at)) : text(row[at], at),
     )),
   ));
   const headings = order.map((at) => [columns[at], "record"]);

@@ -1,18 +1,31 @@
 // The Program tab.
 
 import { Analysis } from "./analysis.js";
-import { element, hint } from "./dom.js";
+import { button, element, hint } from "./dom.js";
 import { count } from "./figures.js";
 import { warnings } from "./notices.js";
 import { programOptions } from "./question.js";
+
+const PARTS = { popModel: "the population", F: "the decision" };
 
 function draw({ result }, downloads) {
   const listing = element("div", { role: "group", "aria-label": "The program" });
   // The only markup that the page takes from the server, whose highlighter has escaped the text.
   listing.innerHTML = result.html;
-  const cut = result.shortened && " It is shortened here, and whole in the file.";
+  const shortened = result.shortened || listing.querySelector(".fr-cut");
+  const cut = shortened && " It is shortened here, and whole in the file.";
   const size = hint(`The program has ${count(result.line_count)} lines.`, cut);
-  return [warnings(result.warnings), listing, size, downloads];
+  const names = [...listing.querySelectorAll(".fr-call")];
+  const jumps = Object.entries(PARTS).map(([name, what]) => {
+    const start = names.find((node) => node.textContent === name);
+    const jump = () => {
+      const code = listing.querySelector("pre");
+      code.scrollTop += start.getBoundingClientRect().top - code.getBoundingClientRect().top - 8;
+    };
+    return start && button(`Go to ${what}`, jump, { class: "small" });
+  });
+  const row = element("div", { class: "row" }, jumps);
+  return [warnings(result.warnings), row, listing, size, downloads];
 }
 
 export function startProgram() {

@@ -14,8 +14,13 @@ let qualified = null;
 let features = [];
 
 /** The values of the label, for menus of classes. */
-export function labelValues() {
+function labelValues() {
   return held.table?.columns.find((column) => column.name === byId("label").value)?.values ?? [];
+}
+
+export function positiveClass() {
+  const favourable = byId("favourable").value;
+  return byId("positive").value || (labelValues().includes(favourable) ? favourable : null);
 }
 
 export function requireLabel() {
@@ -35,7 +40,9 @@ export function modelOptions() {
   if (!held.model) throw new Error("Upload a model in step 1.");
   // A guess at this would turn the verdict upside down for a model of default or reoffending.
   if (!byId("favourable").value) throw new Error("Choose the favourable class in step 2.");
-  return { ...tableOptions(), cutoff: numberIn("cutoff"), features };
+  const cutoff = numberIn("cutoff");
+  if (cutoff === null && held.model.needs_cutoff) throw new Error("Give a cutoff in step 2.");
+  return { ...tableOptions(), cutoff, features };
 }
 
 export function sensitiveOptions() {
@@ -78,10 +85,11 @@ function showRules() {
 
 function fillClasses(suggested) {
   const menu = byId("favourable");
-  const regressor = held.model && !held.model.classes?.length;
+  const regressor = held.model?.needs_cutoff;
   const sides = [["high", "At the cutoff or above"], ["low", "Below the cutoff"]];
   const classes = regressor ? sides : (held.model?.classes ?? labelValues());
   fill(menu, [["", "Choose a class"], ...classes], suggested, menu.value);
+  fill(byId("positive"), [["", "The favourable class"], ...labelValues()], byId("positive").value);
   byId("cutoff-hint").textContent = regressor
     ? "This model gives a number. Say where high values start."
     : "Optional: the score from which people get that class.";

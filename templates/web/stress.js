@@ -6,11 +6,11 @@ import { fixed, percent, range } from "./figures.js";
 import { onFiles } from "./files.js";
 import { fillBoxes, numberIn, ticked } from "./menus.js";
 import { finding, warnings } from "./notices.js";
-import { requireLabel, sensitiveOptions } from "./question.js";
+import { positiveClass, requireLabel, sensitiveOptions } from "./question.js";
 import { scrolling, table } from "./tables.js";
 
 function options() {
-  const shared = { ...sensitiveOptions(), grid: numberIn("grid") };
+  const shared = { ...sensitiveOptions(), grid: numberIn("grid"), positive: positiveClass() };
   requireLabel();
   if (shared.sensitive.length > 1) {
     throw new Error("A stress test compares two groups. Keep one sensitive column in step 2.");
@@ -57,7 +57,8 @@ function showMode() {
 }
 
 export function startStress() {
-  onFiles(({ menus }) => {
+  onFiles(({ table: rows, menus }) => {
+    if (!rows) return;
     fillBoxes(byId("methods"), menus.methods, menus.methods.slice(0, 2));
     showMode();
   });

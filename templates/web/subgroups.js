@@ -3,10 +3,10 @@
 import { Analysis } from "./analysis.js";
 import { button, byId, element, heading, hint, paragraph, show } from "./dom.js";
 import { count, fixed, percent, range } from "./figures.js";
-import { held, onFiles } from "./files.js";
+import { onFiles } from "./files.js";
 import { fill, numberIn } from "./menus.js";
 import { finding, warnings } from "./notices.js";
-import { labelValues, modelOptions, requireLabel, tableOptions } from "./question.js";
+import { modelOptions, positiveClass, requireLabel, tableOptions } from "./question.js";
 import { Rule } from "./rule.js";
 import { paged, table } from "./tables.js";
 
@@ -44,7 +44,7 @@ function options() {
     min_size: minSize(),
     delta: numberIn("delta"),
     max_length: numberIn("max-length"),
-    positive: byId("positive").value,
+    positive: positiveClass(),
   };
 }
 
@@ -83,26 +83,19 @@ function describeSliders() {
   byId("delta-value").value = byId("delta").value;
 }
 
-function fillPositive() {
-  const classes = labelValues();
-  fill(byId("positive"), [["", "The second class"], ...classes], byId("positive").value);
-}
-
 function fillMenus({ table: rows, menus }) {
   if (!rows) return;
   const metrics = menus.metrics.map((name) => [name, TITLES[name] ?? name]);
   fill(byId("metric"), metrics, byId("metric").value);
   byId("min-size").max = SIZES.findLastIndex((size) => size <= Math.max(1, rows.rows / 2));
   byId("min-size").value = SIZES.indexOf(USUAL_SIZE);
-  prediction = new Rule(held.table.columns, PREDICTION);
+  prediction = new Rule(rows.columns, PREDICTION);
   show(byId("prediction"), prediction.node);
-  fillPositive();
   describeSliders();
 }
 
 export function startSubgroups() {
   onFiles(fillMenus);
-  byId("label").addEventListener("change", fillPositive);
 
   let pattern = null;
   const detail = element("section", { id: "rows", tabindex: -1, "aria-label": "A subgroup's rows" });
@@ -124,11 +117,12 @@ export function startSubgroups() {
   function draw({ result }, downloads) {
     rows.clear();
     detail.hidden = true;
-    const { patterns } = result.data;
+    const { patterns, positive } = result.data;
     const page = (some, first) => patternsTable(some, first, drill);
     return [
       finding("plain", result),
       warnings(result.warnings),
+      positive && hint(`The positive class is “${positive}”. It is under “More settings”.`),
       patterns.length > 0 && [paged("Subgroups", patterns, result.total, page), downloads],
       detail,
     ];

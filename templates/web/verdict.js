@@ -2,9 +2,9 @@
 
 import { Analysis } from "./analysis.js";
 import { boundsChart } from "./bounds-chart.js";
-import { byId, heading, hint, paragraph } from "./dom.js";
+import { byId, element, heading, hint, paragraph } from "./dom.js";
 import { explanation } from "./explanation.js";
-import { limitOf } from "./figures.js";
+import { fixed, limitOf, range } from "./figures.js";
 import { onFiles } from "./files.js";
 import { fill, numberIn } from "./menus.js";
 import { notice, warnings } from "./notices.js";
@@ -24,10 +24,32 @@ function title({ verdict, guarantee }) {
   return guarantee === "proof" ? `${name}: proved` : `${name}: by sampling, not proved`;
 }
 
-function chart({ trace, data, ratio_text: ratio }, seconds) {
+function meaning({ verdict, favourable, epsilon }) {
+  const often = `${Number((100 * limitOf(epsilon)).toFixed(9))}% as often as the best-off group`;
+  return {
+    fair: `Every group that was compared gets “${favourable}” at least ${often}.`,
+    unfair: `At least one group gets “${favourable}” less than ${often}.`,
+    undecided: `fairc couldn't tell whether every group gets “${favourable}” at least ${often}.`,
+    undefined: `No group that was compared ever gets “${favourable}”.`,
+  }[verdict];
+}
+
+function basis({ guarantee, confidence, engine }) {
+  const people = "for a population fitted to your table, which the Program tab shows";
+  if (guarantee === "proof") return `The bounds are proved ${people} (${engine} engine).`;
+  const sure = confidence ? `, with ${Number((100 * confidence).toFixed(9))}% confidence` : "";
+  return `This is not a proof. The bounds come from sampling a population fitted to your table${sure}.`;
+}
+
+function onTheRows({ data }) {
+  if (!data || data.ratio === null) return null;
+  return `On the table's own rows it is ${fixed(data.ratio)} (95% interval ${range(data.interval)}).`;
+}
+
+function chart({ trace, data, ratio_text: ratio }) {
   if (!trace?.length || !ratio) return null;
   const limit = limitOf(data.epsilon);
-  return boundsChart(trace, seconds, limit, `The ratio is ${ratio}. Fair is ${limit} or more.`);
+  return boundsChart(trace, limit, `The ratio is ${ratio}. Fair is ${limit} or more.`);
 }
 
 function groups({ groups: worded, data }) {
@@ -50,11 +72,16 @@ function groups({ groups: worded, data }) {
 
 function draw({ result }) {
   const { data } = result;
-  const words = [result.headline, ...result.lines].map((line) => paragraph(line));
+  const ratio = `The ratio is ${result.ratio_text}, and fair is ${limitOf(data.epsilon)} or more. `;
+  const words = [
+    paragraph(element("strong", {}, meaning(data))),
+    result.ratio_text && paragraph(ratio, onTheRows(data)),
+    paragraph(basis(data)),
+  ];
   return [
     notice(VERDICTS[data.verdict][0], heading(title(data)), words),
     warnings(result.warnings),
-    chart(result, data.seconds),
+    chart(result),
     groups(result),
     data.explanation && explanation(data.explanation),
   ];
@@ -67,18 +94,19 @@ function drawProgress({ state, progress }) {
   const sampled = progress.data.guarantee !== "proof" && " These bounds come from sampling.";
   return [
     notice("plain", heading(name), paragraph(ratio, goal, sampled)),
-    chart(progress, progress.data.seconds),
+    chart(progress),
     // While it runs this is redrawn often, which would take the focus from a table.
     state !== "running" && groups(progress),
   ];
 }
 
 export function startVerdict() {
-  onFiles(({ menus }) => fill(byId("engine"), menus.engines, byId("engine").value, "auto"));
+  const engine = byId("engine");
+  onFiles((state) => state.table && fill(engine, state.menus.engines, engine.value, "auto"));
   const options = () => ({
     ...verdictOptions(),
     width: numberIn("width"),
-    engine: byId("engine").value,
+    engine: engine.value,
     require_proof: byId("require-proof").checked,
     explain: true,
   });
