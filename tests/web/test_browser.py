@@ -1,0 +1,300 @@
+"""The page of `fairc serve`, in Chromium, against a real server."""
+
+import csv
+import os
+import pickle
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import fairc
+
+try:
+    from playwright.sync_api import expect, sync_playwright
+except ImportError:
+    sync_playwright = None
+
+GROUP = "<script>alert(1)</script>"
+SKILL = 'it\'s `a`\n"skill"'
+LABEL = "{{7*7}}"
+FAVOURED = "=1+1"
+OTHER = '<img src=x onerror=alert(2)>\n"b" `c` \\'
+# The first run on a machine compiles the kernels.
+PATIENCE = 90_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not (sync_playwright and chromium):
+        stop = pytest.fail if os.environ.get("FAIRC_REQUIRE_BROWSER") else pytest.skip
+        stop(f"{'chromium' if sync_playwright else 'playwright'} is not installed")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, server):
+    """A narrow window. Any test fails on a console error, a dialog or a request to elsewhere."""
+    context = browser.new_context(viewport={"width": 360, "height": 740})
+    context.set_default_timeout(PATIENCE)
+    page = context.new_page()
+    page.faults, requested = [], []
+    page.on("console", lambda note: note.type == "error" and page.faults.append(note.text))
+    page.on("pageerror", lambda error: page.faults.append(str(error)))
+    page.on("dialog", lambda dialog: (page.faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(server.address)
+    yield page
+    context.close()
+    assert page.faults == []
+    assert [url for url in requested if not url.startswith("http://127.0.0.1:")] == []
+    assert len({url.split("/")[2] for url in requested}) == 1
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    random = np.random.default_rng(0)
+    favoured, skill = random.random(400) < 0.5, random.integers(0, 5, 400)
+    hired = skill + 2 * favoured + random.logistic(size=400) > 3
+    rows = pd.DataFrame(
+        {
+            GROUP: np.where(favoured, FAVOURED, OTHER),
+            SKILL: skill,
+            LABEL: np.where(hired, "<b>yes</b>", "no"),
+        }
+    )
+    columns = make_column_transformer((OneHotEncoder(), [GROUP]), ("passthrough", [SKILL]))
+    model = make_pipeline(columns, LogisticRegression()).fit(rows[[GROUP, SKILL]], rows[LABEL])
+    folder = tmp_path_factory.mktemp("hostile")
+    rows.to_csv(folder / "rows.csv", index=False)
+    (folder / "model.pkl").write_bytes(pickle.dumps(model))
+    return rows, model, folder
+
+
+def upload(page, kind, path):
+    with page.expect_file_chooser() as chooser:
+        page.locator(f"#{kind}-button").click()
+    with page.expect_response(re.compile(f"/api/{kind}")):
+        chooser.value.set_files(path)
+    expect(page.locator("#files-status")).to_be_empty()
+
+
+def ask_about_hostile(page, hostile):
+    upload(page, "table", hostile[2] / "rows.csv")
+    upload(page, "model", hostile[2] / "model.pkl")
+    expect(page.locator("#table-summary")).to_have_text("rows.csv: 400 rows, 3 columns")
+    page.get_by_label("Label", exact=True).select_option(LABEL)
+    page.get_by_label("Favourable class").select_option("<b>yes</b>")
+    page.get_by_label("Sensitive column 1", exact=True).select_option(GROUP)
+
+
+def start(page, tab):
+    page.get_by_role("tab", name=tab).click()
+    panel = page.get_by_role("tabpanel")
+    panel.locator("button.primary").click()
+    return panel
+
+
+def finish(page, panel):
+    """Waits for a result, and checks that it fits the window and has made no markup."""
+    ended = panel.get_by_text("Done in").or_(panel.get_by_text("Error:"))
+    expect(ended.first).to_be_visible()
+    assert "".join(panel.get_by_role("alert").all_inner_texts()) == ""
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("main").locator("script, b, i, img[onerror]").count() == 0
+    return panel
+
+
+def run(page, tab):
+    return finish(page, start(page, tab))
+
+
+def download(page, what):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=f"Download {what}").click()
+    return started.value.path()
+
+
+def records(path):
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def column(panel, table, number):
+    cells = panel.get_by_role("table", name=table).locator(f"td:nth-child({number})")
+    return cells.all_text_contents()
+
+
+def tab_to(page, target):
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if target.evaluate("node => node === document.activeElement"):
+            assert target.evaluate("node => getComputedStyle(node).outlineStyle") == "solid"
+            return
+    pytest.fail(f"Tab never reaches {target}")
+
+
+def test_hostile_names_stay_text_from_upload_to_download(page, hostile):
+    rows, model, _ = hostile
+    ask_about_hostile(page, hostile)
+
+    panel = run(page, "Verdict")
+    expect(panel.get_by_role("heading", name="Unfair: proved")).to_be_visible()
+    assert any(FAVOURED in name for name in column(panel, "The groups", 1))
+    assert column(panel, "Where the gap comes from", 1)[0] == GROUP
+
+    panel = run(page, "Program")
+    assert GROUP in panel.locator("pre").text_content()
+    program = fairc.load(download(page, "the program"))
+    assert (program.predict(rows) == (model.predict(rows) == "<b>yes</b>")).all()
+
+    panel = run(page, "Pairs")
+    assert set(column(panel, "The pairs", 1)) == {FAVOURED, OTHER}
+    panel.get_by_role("button", name="Next").click()
+    expect(panel.get_by_text("Pairs 11 to 20 of")).to_be_visible()
+    assert {row[GROUP] for row in records(download(page, "the pairs"))} == {"'" + FAVOURED, OTHER}
+
+    panel = run(page, "Stress test")
+    page.wait_for_load_state()
+    expect(panel.get_by_role("img", name="Heatmaps")).not_to_have_js_property("naturalWidth", 0)
+    assert len(records(download(page, "the figures"))) == 25
+
+    panel = run(page, "Repair")
+    assert column(panel, "Before and after", 1)[2] == "After: the repaired model"
+    repaired = pickle.loads(download(page, "the repaired model").read_bytes())
+    assert (repaired.predict(rows) == rows[LABEL]).mean() > 0.6
+
+    run(page, "Report")
+    report = download(page, "the report").read_text(encoding="utf-8")
+    assert "&lt;script&gt;alert(1)" in report
+    assert GROUP not in report
+
+
+def test_conditions_select_the_right_rows_and_old_results_are_hidden(page, hostile):
+    rows = hostile[0]
+    ask_about_hostile(page, hostile)
+    sensitive = page.locator("#sensitive").get_by_role("combobox")
+    for name, operator, value, met in [
+        (GROUP, "==", OTHER, rows[GROUP] == OTHER),
+        (SKILL, "<=", "1", rows[SKILL] <= 1),
+    ]:
+        for at, choice in enumerate([name, operator, value]):
+            sensitive.nth(at).select_option(value=choice)
+        panel = run(page, "Verdict")
+        assert set(map(int, column(panel, "The groups", 5))) == {met.sum(), (~met).sum()}
+
+    groups = panel.get_by_role("table", name="The groups")
+    page.get_by_label("Tolerance").select_option("0.2")
+    expect(panel.get_by_text("The settings have changed")).to_be_visible()
+    expect(groups).to_be_hidden()
+    page.get_by_label("Tolerance").select_option("0.1")
+    expect(groups).to_be_visible()
+    upload(page, "model", hostile[2] / "model.pkl")
+    expect(panel.locator(".output")).to_be_empty()
+
+
+def test_subgroups_follow_the_thresholds_and_open_to_their_rows(page, hostile):
+    rows, model, _ = hostile
+    ask_about_hostile(page, hostile)
+    page.get_by_role("tab", name="Subgroups").click()
+    page.get_by_label("Metric").select_option("selection-rate")
+    panel = run(page, "Subgroups")
+    page.get_by_label("delta").fill("0.4")
+    expect(panel.get_by_text("more than 0.4 worse")).to_be_visible()
+    wanted = fairc.subgroups(
+        model, rows, label=LABEL, favourable="<b>yes</b>", metric="selection-rate", delta=0.4
+    ).patterns
+    assert column(panel, "The subgroups", 1) == [pattern.condition for pattern in wanted]
+
+    panel.get_by_role("button", name="Show rows").last.click()
+    expect(panel.get_by_text(f"Rows 1 to 10 of {wanted[-1].size}.")).to_be_visible()
+    finish(page, panel)
+    assert len(records(download(page, "the rows"))) == wanted[-1].size
+
+
+def test_the_example_works_by_keyboard_alone(page):
+    tab_to(page, page.get_by_role("button", name="Start from the example"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("The example is synthetic")).to_be_visible()
+    tab_to(page, page.get_by_role("button", name="Verify", exact=True))
+    page.keyboard.press("Enter")
+    panel = finish(page, page.get_by_role("tabpanel"))
+    expect(panel.get_by_role("heading", name="Unfair: proved")).to_be_visible()
+    expect(panel.get_by_role("img", name="Fair is 0.9 or more")).to_be_visible()
+
+    for key in ["Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", "Space"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Program")
+    finish(page, panel)
+    tab_to(page, page.get_by_role("button", name="Download the program"))
+    with page.expect_download() as started:
+        page.keyboard.press("Enter")
+    assert "def popModel" in started.value.path().read_text(encoding="utf-8")
+
+    unnamed = "all => all.filter(c => !c.labels.length && !c.ariaLabel).map(c => c.outerHTML)"
+    assert page.locator("select, input:not([hidden])").evaluate_all(unnamed) == []
+
+
+def test_a_cancelled_job_stops_and_the_next_one_runs(page, hostile):
+    ask_about_hostile(page, hostile)
+    page.get_by_role("tab", name="Stress test").click()
+    page.get_by_label("retrained").check()
+    page.get_by_label("Scenarios", exact=True).select_option("9")
+    page.get_by_label("Runs of each").fill("100")
+    panel = start(page, "Stress test")
+    expect(panel.get_by_text("of 16,200 fits")).to_be_visible()
+    with page.expect_response(re.compile("/cancel$")) as answer:
+        panel.get_by_role("button", name="Cancel").click()
+    assert answer.value.json()["state"] == "cancelled"
+    expect(panel.get_by_text("Cancelled.")).to_be_visible()
+    expect(panel.locator("button.primary")).to_be_focused()
+
+    page.get_by_label("Scenarios", exact=True).select_option("3")
+    page.get_by_label("Runs of each").fill("1")
+    assert "reweighing" in run(page, "Stress test").inner_text()
+
+
+def test_a_bad_file_and_a_missing_choice_get_clear_messages(page, hostile, tmp_path):
+    ask_about_hostile(page, hostile)
+    (tmp_path / "notes.pkl").write_text("These are notes, and not a model.")
+    upload(page, "model", tmp_path / "notes.pkl")
+    alert = page.locator("#files").get_by_role("alert")
+    expect(alert).to_be_in_viewport()
+    ours, servers = alert.inner_text().split("\n", 1)
+    assert ours == "Error: notes.pkl wasn't loaded, so the model is still model.pkl."
+    assert "notes.pkl" in servers
+    assert "Traceback" not in servers
+    # Chromium logs every refusal.
+    assert "400" in page.faults.pop()
+
+    page.get_by_label("Favourable class").select_option(index=0)
+    alert = start(page, "Verdict").get_by_role("alert")
+    expect(alert).to_have_text("Error: Choose the favourable class in step 2.")
+    expect(alert).to_be_in_viewport()
+
+
+def test_files_replaced_in_another_window_are_noticed(page, hostile, server):
+    ask_about_hostile(page, hostile)
+    other = page.context.new_page()
+    other.goto(server.address)
+    upload(other, "model", hostile[2] / "model.pkl")
+    expect(start(page, "Verdict").get_by_role("alert")).to_contain_text("in another window")
+
+
+# Last, since it stops the server that the others share.
+def test_the_page_says_when_the_server_has_gone(page, server):
+    expect(page.locator("#table-summary")).not_to_be_empty()
+    server.process.terminate()
+    server.process.wait(20)
+    page.get_by_role("button", name="Start from the example").click()
+    expect(page.locator("#files").get_by_role("alert")).to_contain_text("server doesn't answer")
+    assert "ERR_CONNECTION" in page.faults.pop()
