@@ -18,27 +18,51 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-TASKS: dict[str, list[list[str]]] = {
-    "setup": [],
-    "example": [["examples/hiring.py"]],
-    "test": [
-        ["-m", "ruff", "check"],
-        ["-m", "ruff", "format", "--check"],
-        ["-m", "mypy"],
-        ["-m", "pytest", "-n", "2"],
-    ],
-}
+INSTALL = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+CHECKS = [
+    ["-m", "ruff", "check"],
+    ["-m", "ruff", "format", "--check"],
+    ["-c", "from importlinter.cli import lint_imports; raise SystemExit(lint_imports())"],
+    ["-m", "mypy"],
+]
+OLDEST = "scikit-learn==1.6.0"
+OLDEST_TESTS = ["tests/models/test_preprocessing.py", "tests/models/test_predictors.py"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("task", choices=TASKS)
+    parser.add_argument("task", choices=["setup", "example", "test", "oldest"])
     task = parser.parse_args().task
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"fairc needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     set_up("requirements.lock" if task == "example" else "requirements-dev.lock")
-    for step in TASKS[task]:
-        run(*step)
+    if task == "example":
+        run("examples/hiring.py")
+    elif task == "test":
+        test()
+    elif task == "oldest":
+        test_oldest()
+
+
+def test() -> None:
+    # The kernels compile beside the checks, or else each of pytest's workers would compile them.
+    with subprocess.Popen([PYTHON, "tests/kernels.py"], cwd=ROOT) as kernels:
+        try:
+            for check in CHECKS:
+                run(*check)
+        except BaseException:
+            kernels.terminate()
+            raise
+    run("-m", "pytest", "-n", "2", "--dist", "worksteal")
+
+
+def test_oldest() -> None:
+    """Test the translations under the oldest scikit-learn, put ahead of the locked one."""
+    folder = VENV / OLDEST.replace("==", "-")
+    if not folder.exists():
+        run(*INSTALL, "--only-binary", ":all:", "--target", str(folder), OLDEST)
+    os.environ["PYTHONPATH"] = str(folder)
+    run("-m", "pytest", "-n", "2", *OLDEST_TESTS)
 
 
 def set_up(lock: str) -> None:
@@ -51,9 +75,8 @@ def set_up(lock: str) -> None:
         venv.create(VENV, symlinks=os.name != "nt")
     if subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode:
         run("-m", "ensurepip")
-    install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
-    run(*install, "--requirement", lock)
-    run(*install, "--no-build-isolation", "--editable", ".")
+    run(*INSTALL, "--requirement", lock)
+    run(*INSTALL, "--no-build-isolation", "--editable", ".")
     stamp.write_text(wanted)
 
 

@@ -1,0 +1,35 @@
+"""Compiles the package and runs each numba kernel once, so that the tests find them cached."""
+
+import compileall
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+import fairc
+from fairc.program import loads
+
+POPULATION = """
+def popModel():
+    g = uniform(0, 1)
+    x = gaussian(0, 1)
+    y = gaussian(0, 1)
+    z = gaussian(0, 1)
+    sensitiveAttribute(g < 0.5)
+def F():
+"""
+NETWORK = POPULATION + "    fairnessTarget(max(x + y, 0) - max(x - z, 0) + g > 0.3)\n"
+TREES = POPULATION + (
+    "    a = (1 if x > 0 else 2) if y > 0 else (3 if z > 1 else 0)\n"
+    "    b = (2 if z > 0 else 1) if x > 1 else (1 if g > 0.7 else 0)\n"
+    "    c = (3 if y > 1 else 1) if z > -1 else (2 if x > -1 else 0)\n"
+    "    fairnessTarget(a + b + c > 2.5)\n"
+)
+
+if __name__ == "__main__":
+    logging.getLogger("fairc").setLevel(logging.ERROR)
+    compileall.compile_dir(Path(fairc.__file__).parent, quiet=1)
+    for text, engine in ((NETWORK, "bounds"), (TREES, "bounds"), (NETWORK, "sample")):
+        fairc.verify(loads(text), engine=engine, timeout=1)
+    rows = pd.DataFrame({"a": [0, 0, 1, 1], "truth": [0, 1, 0, 1], "guess": [0, 1, 1, 0]})
+    fairc.subgroups(rows, label="truth", prediction="guess", min_size=1)
