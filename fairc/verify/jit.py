@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import logging
-import os
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.runtime import rtsys
 from numba.cpython.unsafe import numbers
 
 from fairc.verify import clock
+from fairc.verify.kernel_cache import KernelCache
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-_config: Any = numba.config
 _njit: Any = numba.njit
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
@@ -33,21 +30,17 @@ _OPTIONS = {
 }
 
 
-def _cache_folder() -> str:
-    """A folder for this version of the source.
-
-    numba alone would keep a kernel after a change to another file's function that it calls.
-    """
+def _source_version() -> str:
+    """A digest of all the source that a kernel may call."""
     digest = hashlib.sha256()
     for source in sorted(Path(__file__).parent.glob("*.py")):
         text = source.read_bytes()
         if b"fairc.verify.jit" in text or source.name == "pieces.py":
             digest.update(text)
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(_config.CACHE_DIR or home, "fairc", digest.hexdigest()[:16])
+    return digest.hexdigest()[:16]
 
 
-_CACHE_FOLDER = _cache_folder()
+_SOURCE_VERSION = _source_version()
 
 
 def inlined(function: _F) -> _F:
@@ -62,34 +55,9 @@ def step(function: _F) -> _F:
 
 def kernel(function: _F) -> _F:
     """A function that Python calls. It runs without the interpreter's lock."""
-    before, _config.CACHE_DIR = _config.CACHE_DIR, _CACHE_FOLDER
-    try:
-        compiled = _njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-        _load_lightly(compiled)
-        return compiled
-    except RuntimeError:
-        # No folder can be written, so every run compiles.
-        return _njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    finally:
-        _config.CACHE_DIR = before
-
-
-def _load_lightly(compiled: Any) -> None:
-    """Before it loads a kernel, numba imports all that it could need to compile one.
-
-    That takes a third of a second, and a kernel needs none of it but the runtime.
-    """
-    cache = getattr(compiled, "_cache", None)
-    if cache is None or not hasattr(cache, "_load_overload"):
-        return
-
-    def load(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        # A damaged file is compiled again.
-        with suppress(Exception):
-            return cache._load_overload(signature, context)
-
-    cache.load_overload = load
+    compiled = _njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled._cache = KernelCache(function, _SOURCE_VERSION)
+    return compiled
 
 
 class _Announcer(event.Listener):
