@@ -20,7 +20,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import llvmlite
 import numba
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
@@ -67,7 +66,7 @@ class KernelCache(caching.NullCache):
                 return
 
     def _path(self, folder: Path, signature: Any, codegen: Any) -> Path:
-        tools = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__)
+        tools = (sys.implementation.cache_tag, numba.__version__)
         key = repr((signature, codegen.magic_tuple(), tools, _config.BOUNDSCHECK))
         digest = hashlib.sha256(self._source + key.encode()).hexdigest()[:24]
         return folder / self._version / f"{self._name}-{digest}.kernel"
