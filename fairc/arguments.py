@@ -1,10 +1,10 @@
-"""Checks on the numbers that the API's functions take."""
+"""Checks on the numbers and choices that the API takes. An error names the keyword's flag."""
 
 from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,19 +17,34 @@ def check_number(name: str, value: Any, is_valid: Callable[[Any], bool], wanted:
 
 
 def check_whole(name: str, value: Any, least: int, most: int | None = None) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or not least <= int(value) <= (most or math.inf):
         end = "up" if most is None else f"to {most:,}"
         raise FaircError(f"{name} must be a whole number from {least} {end}, not {value!r}.")
 
 
+def check_choice(name: str, value: Any, kind: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        listed = f"{', '.join(choices[:-1])} or {choices[-1]}"
+        raise FaircError(f"{name}: there is no {kind} {value!r}; choose {listed}")
+
+
+def check_epsilon(epsilon: Any) -> None:
+    check_number("--epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
+
+
+def check_seed(seed: Any) -> None:
+    check_whole("--seed", seed, 0)
+
+
 def check_timeout(timeout: Any) -> None:
-    check_number("timeout", timeout, lambda value: value > 0, "of seconds above 0")
+    check_number("--timeout", timeout, lambda value: value > 0, "of seconds above 0")
 
 
 def checked_jobs(jobs: int | None) -> int:
     """One for each core, unless a number is given."""
     if jobs is not None:
-        check_whole("jobs", jobs, 1, 1024)
+        check_whole("--jobs", jobs, 1, 1024)
         return int(jobs)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))

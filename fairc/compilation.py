@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairc.api.compiler import Recipe
 from fairc.dialect.lowering import lower
 from fairc.dialect.sides import describe_sides, take_sides
 from fairc.errors import InternalError, UnsupportedModelError
@@ -22,6 +21,7 @@ from fairc.population.fairtear import fit_fairtear
 from fairc.population.groups import find_groups
 from fairc.population.mixture import fit_mixture
 from fairc.program import Program
+from fairc.recipe import Recipe
 from fairc.subject import Subject
 from fairc.verify.black_box import BlackBox
 

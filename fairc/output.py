@@ -11,6 +11,15 @@ from pathlib import Path
 from fairc.errors import FaircError
 
 
+def input_files(model: object, data: object, names: object = None) -> dict[str, str]:
+    """Those that are paths, by role. They are absolute, since a result may be saved much later."""
+    return {
+        role: os.path.abspath(os.path.expanduser(path))
+        for role, path in (("model", model), ("data", data), ("names", names))
+        if isinstance(path, str | os.PathLike)
+    }
+
+
 def check_output(path: str | os.PathLike[str], inputs: Mapping[str, object]) -> None:
     """Refuse a wrong `-o` before the work starts. `inputs` holds paths or objects, by role."""
     output = os.fspath(path)

@@ -5,16 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
-from fairc.api.compiler import Recipe
-from fairc.arguments import check_number, check_timeout, check_whole, checked_jobs
+from fairc.api.programs import refuse_program
+from fairc.arguments import (
+    check_epsilon,
+    check_timeout,
+    checked_jobs,
+)
 from fairc.audit.provenance import path_of
 from fairc.audit.result import AuditResult
 from fairc.errors import FaircError
-from fairc.output import check_output
-from fairc.program import Program
+from fairc.output import check_output, input_files
+from fairc.recipe import Recipe
 
 
 def audit(
@@ -51,19 +54,13 @@ def audit(
     stages share `timeout`, and `progress` is called with the name of each. The other keywords are
     those of `compile` and `verify`.
     """
-    check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
+    check_epsilon(epsilon)
     check_timeout(timeout)
-    check_whole("seed", seed, 0)
     jobs, models = checked_jobs(jobs), _named(model)
     recipe = Recipe(sensitive, qualified, reference, min_group, one_sided, population, seed=seed)
-    files = [*(("model", each) for each in models.values()), ("data", data), ("names", names)]
-    inputs = tuple(
-        {role: os.path.abspath(os.path.expanduser(path))}
-        for role, given in files
-        if (path := path_of(given))
-    )
+    inputs = tuple(input_files(each, data, names) for each in models.values())
     if output is not None:
-        for each in ({}, *inputs):
+        for each in inputs:
             check_output(output, each)
     reading: dict[str, Any] = {
         "label": label,
@@ -117,10 +114,7 @@ def _named(given: object) -> dict[str, object]:
         raise FaircError("There is no model to audit. Give at least one.")
     models: dict[str, object] = {}
     for name, model in entries:
-        if isinstance(model, Program) or PurePath(path_of(model) or "").suffix.lower() == ".fr":
-            raise FaircError(
-                "A compiled program can't be audited. Give the model that it came from."
-            )
+        refuse_program(model, "audited")
         free, copy = name, 1
         while free in models:
             copy += 1

@@ -2,49 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from fairc.errors import FaircError, UnsupportedModelError
+from fairc.output import check_output, input_files
+from fairc.recipe import Recipe
 
 if TYPE_CHECKING:
     from fairc.program import Program
     from fairc.verify.black_box import BlackBox
-
-POPULATIONS = ("mixture", "fairtear")
-DIALECTS = ("fairc", "fairsquare")
-
-
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    """The keywords of `compile` that say what to make of a model and its rows."""
-
-    sensitive: str | int | Sequence[str | int]
-    qualified: str | None = None
-    reference: object = None
-    min_group: int = 10
-    one_sided: bool = False
-    population: str = "mixture"
-    dialect: str = "fairc"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        for flag, value, choices in (
-            ("population", self.population, POPULATIONS),
-            ("dialect", self.dialect, DIALECTS),
-        ):
-            if value not in choices:
-                kind = "method" if flag == "population" else flag
-                raise FaircError(
-                    f"--{flag}: there is no {kind} {value!r}; choose {' or '.join(choices)}"
-                )
-        for flag, number in (("--min-group", self.min_group), ("--seed", self.seed)):
-            if not isinstance(number, Integral) or number < 0:
-                raise FaircError(
-                    f"{flag}: expected a whole number that is 0 or more, not {number!r}"
-                )
 
 
 def compile(
@@ -52,6 +20,7 @@ def compile(
     data: object,
     *,
     sensitive: str | int | Sequence[str | int],
+    output: str | os.PathLike[str] | None = None,
     label: str | int | None = None,
     favourable: object = None,
     cutoff: float | None = None,
@@ -78,6 +47,8 @@ def compile(
     recipe = Recipe(
         sensitive, qualified, reference, min_group, one_sided, population, dialect, seed
     )
+    if output is not None:
+        check_output(output, input_files(model, data, names))
 
     from fairc.compilation import Compilation
     from fairc.subject import open_subject
@@ -98,11 +69,14 @@ def compile(
     try:
         if subject.model.unsupported:
             raise UnsupportedModelError(f"{subject.model.source}: {subject.model.unsupported}")
-        return Compilation(subject, recipe).program()
+        program = Compilation(subject, recipe).program()
     except UnsupportedModelError as error:
         raise FaircError(
             f"{error}. For a statistical verdict, give the model itself to verify."
         ) from None
+    if output is not None:
+        program.save(output)
+    return program
 
 
 def compile_or_box(model: object, data: object, **options: Any) -> Program | BlackBox:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fairc.arguments import check_seed
 from fairc.errors import FaircError
+from fairc.output import check_output, input_files
 from fairc.subgroups.discovery import checked_question, discover
 from fairc.subgroups.preparation import prepare
 from fairc.subgroups.result import SubgroupsResult
@@ -17,6 +20,7 @@ def subgroups(
     *,
     label: str | int | None = None,
     prediction: str | int | None = None,
+    output: str | os.PathLike[str] | None = None,
     metric: str = "accuracy",
     min_size: int = 50,
     delta: float = 0.1,
@@ -31,6 +35,7 @@ def subgroups(
     categorical: str | Sequence[str | int] | None = None,
     weight: str | int | None = None,
     trust: bool = False,
+    seed: int = 0,
 ) -> SubgroupsResult:
     """Find the most general patterns of at least `min_size` rows on which `metric` is worse than
     overall by more than `delta`.
@@ -38,9 +43,11 @@ def subgroups(
     The predictions come from `model`, which is a model, a `Program` or the path of either, or else
     from `prediction`, a column or a condition. The table may then be the first argument. Patterns
     use up to `max_length` of the `columns`, and `edges` gives a numeric column's buckets. Error
-    metrics follow `positive`. The other keywords are those of `compile`.
+    metrics follow `positive`. The patterns are saved to `output` if that is given. The search
+    draws nothing, so `seed` has no effect. The other keywords are those of `compile`.
     """
     question = checked_question(metric, min_size, delta, max_length)
+    check_seed(seed)
     if weight is not None:
         raise FaircError(
             "--weight: subgroups counts rows, and its tests don't hold for weighted ones; leave "
@@ -48,6 +55,8 @@ def subgroups(
         )
     if data is None and prediction is not None:
         model, data = None, model
+    if output is not None:
+        check_output(output, input_files(model, data, names))
     prepared = prepare(
         model,
         data,
@@ -63,4 +72,7 @@ def subgroups(
         categorical=categorical,
         trust=trust,
     )
-    return discover(prepared, question)
+    result = discover(prepared, question)
+    if output is not None:
+        result.save(output)
+    return result

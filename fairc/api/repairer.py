@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from fairc.api.programs import refuse_program
 from fairc.api.searcher import checked_search
 from fairc.errors import FaircError
 from fairc.labels import true_labels
 from fairc.models.refitting import require_refittable
-from fairc.output import check_output
+from fairc.output import check_output, input_files
 from fairc.population.weights import rescale
-from fairc.program import Program
 from fairc.search.models import model_problem
 from fairc.search.repair.measures import blinded, is_lower, measured, measured_blind
 from fairc.search.repair.result import RepairResult, Round, pickled
@@ -53,15 +53,10 @@ def repair(
     columns = checked_search(sensitive, budget, threshold, seed)
     threshold = None if threshold is None else float(threshold)
     search = strategy_named(strategy)
-    inputs = {
-        role: os.path.realpath(os.path.expanduser(path))
-        for role, path in (("model", model), ("data", data))
-        if isinstance(path, str | os.PathLike)
-    }
+    inputs = input_files(model, data, names)
     if output is not None:
         check_output(output, inputs)
-    if os.path.splitext(inputs.get("model", ""))[1].lower() == ".fr" or isinstance(model, Program):
-        raise FaircError("A compiled program can't be refitted. Give the model that it came from.")
+    refuse_program(model, "refitted")
 
     subject = open_subject(
         model,

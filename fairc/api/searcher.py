@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from typing import Any
 
-from fairc.arguments import check_number, check_timeout, check_whole
+from fairc.arguments import (
+    check_number,
+    check_seed,
+    check_timeout,
+    check_whole,
+)
 from fairc.errors import FaircError
+from fairc.output import check_output, input_files
 from fairc.search.course import Plan, run_search
 from fairc.search.opening import open_problem
 from fairc.search.result import SearchResult
@@ -22,6 +29,7 @@ def search(
     data: object = None,
     *,
     sensitive: str | int | Sequence[str | int],
+    output: str | os.PathLike[str] | None = None,
     strategy: str | Sequence[str] | None = None,
     budget: int = 10_000,
     threshold: float | None = None,
@@ -42,13 +50,17 @@ def search(
     `model` is a model, which needs `data`, or a `Program`, or the path of either. With
     `threshold`, a pair counts when its scores are further apart than that. `strategy` tries up to
     `budget` distinct inputs, and a solver settles the matter if it finds nothing. `runs` also
-    compares the strategies over that many seeds. The other keywords are those of `compile`.
+    compares the strategies over that many seeds. The pairs are saved to `output` if that is given.
+    The other keywords are those of `compile`.
     """
     columns = checked_search(sensitive, budget, threshold, seed)
     check_timeout(timeout)
     if runs is not None:
-        check_whole("runs", runs, 2, MOST_RUNS)
+        check_whole("--runs", runs, 2, MOST_RUNS)
     plan = Plan(_strategies(strategy, runs), int(budget), runs, float(timeout), int(seed))
+    inputs = input_files(model, data, names)
+    if output is not None:
+        check_output(output, inputs)
     options = {
         "label": label,
         "favourable": favourable,
@@ -62,7 +74,10 @@ def search(
     problem, decided = open_problem(
         model, data, columns, None if threshold is None else float(threshold), options, plan.seed
     )
-    return run_search(problem, plan, decided, {"model": model, "data": data})
+    result = run_search(problem, plan, decided, inputs)
+    if output is not None:
+        result.save(output)
+    return result
 
 
 def checked_search(sensitive: object, budget: int, threshold: float | None, seed: int) -> list[Any]:
@@ -70,10 +85,10 @@ def checked_search(sensitive: object, budget: int, threshold: float | None, seed
     columns = list(sensitive) if isinstance(sensitive, list | tuple) else [sensitive]
     if not columns or None in columns:
         raise FaircError("--sensitive: name the column in which a pair differs")
-    check_whole("budget", budget, 1, MOST_INPUTS)
-    check_whole("seed", seed, 0)
+    check_whole("--budget", budget, 1, MOST_INPUTS)
+    check_seed(seed)
     if threshold is not None:
-        check_number("threshold", threshold, lambda gap: 0 <= gap < math.inf, "from 0 up")
+        check_number("--threshold", threshold, lambda gap: 0 <= gap < math.inf, "from 0 up")
     return columns
 
 

@@ -10,12 +10,14 @@ from typing import Literal
 
 import numpy as np
 
-from fairc.arguments import check_whole, checked_jobs
+from fairc.api.programs import refuse_program
+from fairc.arguments import check_seed, check_whole, checked_jobs
 from fairc.errors import FaircError
 from fairc.models.model import Model
 from fairc.models.refitting import require_refittable
+from fairc.output import check_output, input_files
 from fairc.population.weights import effective_rows
-from fairc.program import Program
+from fairc.report.stress_files import check_stress_output
 from fairc.stress.cells import Cells, find_cells
 from fairc.stress.measures import is_fair, of_fixed, over_runs
 from fairc.stress.mitigations import MITIGATIONS, Mitigation, chosen_methods
@@ -35,6 +37,7 @@ def stress(
     *,
     label: str | int,
     sensitive: str | int,
+    output: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
     fixed: bool = False,
     grid: int | str | Sequence[float] = 9,
     seeds: int | None = None,
@@ -53,21 +56,22 @@ def stress(
     categorical: str | Sequence[str | int] | None = None,
     weight: str | int | None = None,
     trust: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> StressResult:
     """Measure fairness on a grid of shares of the sensitive group and of the positive class.
 
     Each scenario retrains a clone of `model` with each `method` (default: baseline and
     reweighing) over `seeds` runs (default: 10). If `fixed`, it judges the model as it is.
-    `progress` is called with the number of fits that are done, and their total.
+    `progress` is called with the number of fits that are done, and their total. `output` is a
+    file, or several, for the table (.csv) or the heatmaps (.png or .svg).
     """
     started = time.monotonic()
     places = list(itertools.product(grid_shares(grid), repeat=2))
     methods, runs = chosen_methods(method), _SEEDS if seeds is None else seeds
-    check_whole("seeds", runs, 1, 10_000)
-    check_whole("seed", seed, 0)
+    check_whole("--seeds", runs, 1, 10_000)
+    check_seed(seed)
     if size is not None:
-        check_whole("size", size, _LEAST_SIZE, _MOST_SIZE)
+        check_whole("--size", size, _LEAST_SIZE, _MOST_SIZE)
     checked_jobs(jobs)
     if generator is not None and not callable(generator):
         raise FaircError(f"generator must be a function of rows, count and rng, not {generator!r}.")
@@ -75,13 +79,12 @@ def stress(
         raise FaircError(
             f"That makes {fits:,} fits, and the limit is {_MOST_FITS:,}. Lower --grid or --seeds."
         )
-    inputs = {
-        role: os.path.realpath(os.path.expanduser(path))
-        for role, path in (("model", model), ("data", data))
-        if isinstance(path, str | os.PathLike)
-    }
-    if os.path.splitext(inputs.get("model", ""))[1].lower() == ".fr" or isinstance(model, Program):
-        raise FaircError("A compiled program can't be stressed. Give the model that it came from.")
+    inputs = input_files(model, data, names)
+    outputs = [output] if isinstance(output, str | os.PathLike) else list(output or ())
+    for path in outputs:
+        check_output(path, inputs)
+        check_stress_output(path)
+    refuse_program(model, "stressed")
     condition = _only(sensitive)
 
     subject = open_subject(
@@ -128,7 +131,7 @@ def stress(
             f"Nobody is favoured in {undefined:,} of {len(scenarios):,} scenarios, so their "
             "disparate impact is undefined and they don't count as fair."
         )
-    return StressResult(
+    result = StressResult(
         scenarios=tuple(scenarios),
         sensitive=cells.sensitive,
         favourable=subject.model.favourable,
@@ -143,6 +146,9 @@ def stress(
         warnings=tuple(dict.fromkeys(warnings)),
         _inputs=inputs,
     )
+    for path in outputs:
+        result.save(path)
+    return result
 
 
 def _only(sensitive: str | int | Sequence[str | int]) -> str | int:

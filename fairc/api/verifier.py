@@ -7,7 +7,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from fairc.api.compiler import compile_or_box
-from fairc.arguments import check_number, check_timeout, check_whole, checked_jobs
+from fairc.arguments import (
+    check_choice,
+    check_epsilon,
+    check_number,
+    check_seed,
+    check_timeout,
+    checked_jobs,
+)
 from fairc.errors import FaircError
 from fairc.program import Program, load
 
@@ -47,14 +54,13 @@ def verify(
     """
     if isinstance(data, float | int):
         data, epsilon = None, data
-    check_number("epsilon", epsilon, lambda value: 0 <= value <= 1, "from 0 to 1, such as 0.2")
+    check_epsilon(epsilon)
     check_timeout(timeout)
     if width is not None:
-        check_number("width", width, lambda value: value > 0, "above 0, such as 0.01")
-    check_whole("seed", seed, 0)
+        check_number("--width", width, lambda value: value > 0, "above 0, such as 0.01")
+    check_seed(seed)
     jobs = checked_jobs(jobs)
-    if engine not in ENGINES:
-        raise FaircError(f"There is no engine {engine!r}. Choose one of {', '.join(ENGINES)}.")
+    check_choice("--engine", engine, "engine", ENGINES)
     if require_proof and engine == "sample":
         raise FaircError("The sample engine proves nothing. Choose another to require a proof.")
     subject = _subject(program, data, seed, compile_options)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from fairc.api.compiler import Recipe
 from fairc.audit import labelled
 from fairc.audit.fit import population_fit
 from fairc.audit.memory import remembering
@@ -26,6 +25,7 @@ from fairc.explanation.result import Explanation
 from fairc.population.conditions import read_condition
 from fairc.population.groups import Grouping, find_groups
 from fairc.program import Program
+from fairc.recipe import Recipe
 from fairc.search.result import SearchResult
 from fairc.subgroups.result import SubgroupsResult
 from fairc.subject import Subject, open_subject

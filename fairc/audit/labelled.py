@@ -75,8 +75,6 @@ def fixed_stress(
     else:
         compared = [places[worst.name], places[grouping.reference]]
     chosen = np.isin(grouping.membership, compared) & grouping.is_qualified
-    if isinstance(positive, list | tuple) and len(positive) == 1:
-        (positive,) = positive
     found = stress(
         subject.model.estimator,
         _frame(subject)[chosen],

@@ -22,12 +22,7 @@ _OWN: options.Flags = {
         "action": "store_true",
         "help": "leave out real rows and their values, for a report that will be passed on",
     },
-    "positive": {
-        "metavar": "VALUE",
-        "action": "append",
-        "help": "the class that error rates call positive (default: the second); repeat it for "
-        "several",
-    },
+    **options.ERROR_RATE_FLAGS,
     **options.RUN_FLAGS,
 }
 _READING: options.Flags = {**options.TABLE_FLAGS, **options.GROUP_FLAGS, **options.MODEL_FLAGS}
@@ -35,11 +30,9 @@ _READING: options.Flags = {**options.TABLE_FLAGS, **options.GROUP_FLAGS, **optio
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("models", metavar="MODEL", nargs="+", help="a model file, or several")
-    parser.add_argument("-o", "--output", metavar="REPORT.html", help="where the report goes")
+    options.add_output(parser, "REPORT.html", "where the report goes")
     options.add_flags(parser, _OWN)
-    options.add_flags(
-        parser, _READING, required=["data", "sensitive"], title="reading a model and its table"
-    )
+    options.add_reading_flags(parser, _READING, required=["data", "sensitive"])
     options.add_json_and_seed(parser)
 
 

@@ -8,7 +8,6 @@ import fairc
 from fairc.cli import options, streams
 from fairc.cli.live import working
 from fairc.cli.status import Status
-from fairc.output import check_output
 from fairc.report.compilation import describe_program, program_summary
 
 SUMMARY = "turn a model and its data into a .fr program"
@@ -16,22 +15,16 @@ SUMMARY = "turn a model and its data into a .fr program"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file, such as a pickle")
-    parser.add_argument(
-        "-o", "--output", metavar="OUT.fr", help="where the program goes (default: standard output)"
-    )
+    options.add_output(parser, "OUT.fr", "where the program goes (default: standard output)")
     options.add_compile_flags(parser, required=True)
     options.add_json_and_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
     output = arguments.output
-    if output is not None:
-        check_output(output, {"model": arguments.model, "data": arguments.data})
     with working(f"Compiling {arguments.model}"):
-        keywords = options.given(arguments, [*options.COMPILE_FLAGS, "seed"])
+        keywords = options.given(arguments, [*options.COMPILE_FLAGS, "output", "seed"])
         program = fairc.compile(arguments.model, **keywords)
-    if output is not None:
-        program.save(output)
     streams.warn(program.header.warnings)
     if arguments.json:
         text = str(program) if output is None else None

@@ -78,6 +78,17 @@ COMPILE_FLAGS: Flags = {
     },
 }
 
+READING_FLAGS: Flags = {**TABLE_FLAGS, **MODEL_FLAGS}
+
+ERROR_RATE_FLAGS: Flags = {
+    "positive": {
+        "metavar": "VALUE",
+        "action": "append",
+        "help": "the class that error rates call positive (default: the second); repeat it for "
+        "several",
+    },
+}
+
 SEARCH_FLAGS: Flags = {
     "sensitive": {
         "metavar": "COLUMN",
@@ -111,21 +122,18 @@ RUN_FLAGS: Flags = {
     "jobs": {"metavar": "N", "type": int, "help": "how many cores to use (default: all)"},
 }
 
-_SHARED: Flags = {**SEARCH_FLAGS, **COMPILE_FLAGS, **RUN_FLAGS}
 _SHORT = {"epsilon": "-e", "timeout": "-t"}
 
 
 def add_flags(
     parser: argparse.ArgumentParser,
-    flags: Flags | Iterable[str],
+    flags: Flags,
     *,
     required: Collection[str] = (),
     title: str | None = None,
 ) -> None:
-    """`flags` holds each keyword's settings, or just the keywords of shared flags."""
     group = parser.add_argument_group(title) if title else parser
-    for keyword in flags:
-        settings = (flags if isinstance(flags, Mapping) else _SHARED)[keyword]
+    for keyword, settings in flags.items():
         names = [*filter(None, [_SHORT.get(keyword)]), flag(keyword)]
         group.add_argument(*names, default=None, required=keyword in required, **settings)
 
@@ -133,6 +141,16 @@ def add_flags(
 def add_compile_flags(parser: argparse.ArgumentParser, *, required: bool) -> None:
     needed = ("data", "sensitive") if required else ()
     add_flags(parser, COMPILE_FLAGS, required=needed, title="compiling a model")
+
+
+def add_reading_flags(
+    parser: argparse.ArgumentParser, flags: Flags = READING_FLAGS, *, required: Collection[str] = ()
+) -> None:
+    add_flags(parser, flags, required=required, title="reading a model and its table")
+
+
+def add_output(parser: argparse.ArgumentParser, metavar: str, help: str, **settings: Any) -> None:
+    parser.add_argument("-o", "--output", metavar=metavar, help=help, **settings)
 
 
 def add_json_and_seed(parser: argparse.ArgumentParser) -> None:

@@ -13,25 +13,21 @@ from fairc.cli.status import Status
 
 SUMMARY = "retrain a model so that fewer decisions depend on a sensitive column"
 
-_READING: options.Flags = {**options.TABLE_FLAGS, **options.MODEL_FLAGS}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file, such as a pickle")
-    parser.add_argument(
-        "-o", "--output", metavar="NEW.pkl", required=True, help="where the new model goes"
-    )
+    options.add_output(parser, "NEW.pkl", "where the new model goes", required=True)
     options.add_flags(parser, options.SEARCH_FLAGS, required=["sensitive"])
-    options.add_flags(
-        parser, _READING, required=["data", "label"], title="reading a model and its table"
-    )
+    options.add_reading_flags(parser, required=["data", "label"])
     options.add_json_and_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
     from fairc.report.repair import describe_repair, describe_round
 
-    keywords = options.given(arguments, [*options.SEARCH_FLAGS, *_READING, "output", "seed"])
+    keywords = options.given(
+        arguments, [*options.SEARCH_FLAGS, *options.READING_FLAGS, "output", "seed"]
+    )
     with working(f"Repairing {arguments.model}") as shown:
         if shown:
             keywords["progress"] = lambda latest: streams.tell(describe_round(latest))
@@ -40,7 +36,7 @@ def run(arguments: argparse.Namespace) -> Status:
             result = fairc.repair(arguments.model, **keywords)
     streams.warn(result.warnings)
     if arguments.json:
-        streams.write_json(result.to_dict() | {"output": arguments.output})
+        streams.write_json(result.to_dict())
     else:
         streams.write(describe_repair(result, arguments.output) + "\n")
     return Status.PASSED

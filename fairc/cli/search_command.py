@@ -12,7 +12,6 @@ import fairc
 from fairc.cli import options, streams
 from fairc.cli.live import working
 from fairc.cli.status import Status
-from fairc.output import check_output
 
 SUMMARY = "find individuals who are treated differently, or prove that there are none"
 
@@ -26,32 +25,26 @@ _OWN: options.Flags = {
     },
     "timeout": options.RUN_FLAGS["timeout"],
 }
-_READING: options.Flags = {**options.TABLE_FLAGS, **options.MODEL_FLAGS}
 _STATUSES = {"none": Status.PASSED, "found": Status.FAILED, "undecided": Status.UNDECIDED}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a .fr program, or a model along with --data")
-    parser.add_argument("-o", "--output", metavar="PAIRS.csv", help="where the pairs go")
+    options.add_output(parser, "PAIRS.csv", "where the pairs go")
     options.add_flags(parser, _OWN, required=["sensitive"])
-    options.add_flags(parser, _READING, title="reading a model and its table")
+    options.add_reading_flags(parser)
     options.add_json_and_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
     from fairc.report.search import describe_search
 
-    output = arguments.output
-    if output is not None:
-        check_output(output, {"model": arguments.file, "data": arguments.data})
     with working(f"Searching {arguments.file}"):
-        keywords = options.given(arguments, [*_OWN, *_READING, "seed"])
+        keywords = options.given(arguments, [*_OWN, *options.READING_FLAGS, "output", "seed"])
         result = fairc.search(arguments.file, **keywords)
-    if output is not None:
-        result.save(output)
     streams.warn(result.warnings)
     if arguments.json:
         streams.write_json(result.to_dict())
     else:
-        streams.write(describe_search(result, output) + "\n")
+        streams.write(describe_search(result, arguments.output) + "\n")
     return _STATUSES[result.verdict]

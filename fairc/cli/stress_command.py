@@ -9,7 +9,6 @@ import sys
 import fairc
 from fairc.cli import live, options, streams
 from fairc.cli.status import Status
-from fairc.output import check_output
 
 SUMMARY = "see where a model stays fair as the population shifts"
 
@@ -37,49 +36,38 @@ _OWN: options.Flags = {
         "help": "rows in a scenario, 70%% of them for training (default: as many as the table)",
     },
     "positive": {
-        "metavar": "VALUE",
-        "help": "the class whose share the grid sets (default: the second)",
+        **options.ERROR_RATE_FLAGS["positive"],
+        "help": "the positive class, whose share the grid sets (default: the second)",
     },
     "jobs": options.RUN_FLAGS["jobs"],
     "scheduler": {"metavar": "ADDRESS", "help": "run on the Dask cluster with this scheduler"},
     "checkpoint": {"metavar": "DIR", "help": "where finished work is kept, for a run to resume"},
 }
-_READING: options.Flags = {**options.TABLE_FLAGS, **options.MODEL_FLAGS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file, such as a pickle")
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="FILE",
+    options.add_output(
+        parser,
+        "FILE",
+        "write the table (.csv) or the heatmaps (.png or .svg); repeat it for several",
         action="append",
-        help="write the table (.csv) or the heatmaps (.png or .svg); repeat it for several",
     )
     options.add_flags(parser, _OWN, required=["sensitive"])
-    options.add_flags(
-        parser, _READING, required=["data", "label"], title="reading a model and its table"
-    )
+    options.add_reading_flags(parser, required=["data", "label"])
     options.add_json_and_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
     from fairc.report.stress import describe_stress
-    from fairc.report.stress_files import check_stress_output
 
-    outputs = arguments.output or []
-    for output in outputs:
-        check_output(output, {"model": arguments.model, "data": arguments.data})
-        check_stress_output(output)
-    keywords = options.given(arguments, [*_OWN, *_READING, "seed"])
+    keywords = options.given(arguments, [*_OWN, *options.READING_FLAGS, "output", "seed"])
     # What an estimator prints as it trains is not the result.
     with (
         live.counting(f"Stressing {arguments.model}") as progress,
         contextlib.redirect_stdout(sys.stderr),
     ):
         result = fairc.stress(arguments.model, progress=progress, **keywords)
-    for output in outputs:
-        result.save(output)
     streams.warn(result.warnings)
     if arguments.json:
         streams.write_json(result.to_dict())

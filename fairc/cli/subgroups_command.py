@@ -13,7 +13,7 @@ from fairc.cli import options, streams
 from fairc.cli.live import working
 from fairc.cli.status import Status
 from fairc.errors import FaircError
-from fairc.output import check_output, write_text
+from fairc.output import check_output, input_files, write_text
 from fairc.subgroups.metrics import METRICS
 
 SUMMARY = "find the subgroups that a model fails"
@@ -42,16 +42,10 @@ _OWN: options.Flags = {
         "for several columns",
     },
     "max_length": {"metavar": "N", "type": int, "help": "the most columns in one pattern"},
-    "positive": {
-        "metavar": "VALUE",
-        "action": "append",
-        "help": "the class that error metrics count as positive (default: the second); repeat it "
-        "for several",
-    },
+    **options.ERROR_RATE_FLAGS,
 }
 _READING: options.Flags = {
-    **options.TABLE_FLAGS,
-    **options.MODEL_FLAGS,
+    **options.READING_FLAGS,
     # Accepted only so that the refusal can say why.
     "weight": {"help": argparse.SUPPRESS},
 }
@@ -63,11 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rows", metavar="N", type=int, help="print the rows of the Nth pattern as CSV"
     )
-    parser.add_argument(
-        "-o", "--output", metavar="OUT.csv", help="where the patterns go or, with --rows, the rows"
-    )
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    options.add_flags(parser, _READING, required=["data"], title="reading a model and its table")
+    options.add_output(parser, "OUT.csv", "where the patterns go or, with --rows, the rows")
+    options.add_reading_flags(parser, _READING, required=["data"])
+    options.add_json_and_seed(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
@@ -76,13 +68,15 @@ def run(arguments: argparse.Namespace) -> Status:
 
     output, number = arguments.output, arguments.rows
     if output is not None:
-        check_output(output, {"model": arguments.file, "data": arguments.data})
+        check_output(output, input_files(arguments.file, arguments.data, arguments.names))
     if number is not None and number < 1:
         raise FaircError(f"--rows: patterns are numbered from 1, so there is no pattern {number}")
     if number is not None and arguments.json and output is None:
         raise FaircError("--rows and --json both print; add -o to save the rows in a file")
     with working(f"Searching {arguments.data}"):
-        result = fairc.subgroups(arguments.file, **options.given(arguments, [*_OWN, *_READING]))
+        result = fairc.subgroups(
+            arguments.file, **options.given(arguments, [*_OWN, *_READING, "seed"])
+        )
     streams.warn(result.warnings)
     if number is not None:
         if number > len(result.patterns):

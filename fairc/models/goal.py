@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
+from fairc.arguments import check_number
 from fairc.errors import FaircError, NeedsCutoffError
 from fairc.ir.nodes import Expression
 from fairc.models.decisions import Decisions, negated
@@ -57,9 +57,8 @@ def value_goal(name: str, favourable: object, cutoff: float | None) -> Goal:
     return Goal(f"prediction {'<' if low else '>='} {cutoff:.15g}", (0,), 1, cutoff, low)
 
 
-def checked_cutoff(cutoff: object) -> float | None:
+def checked_cutoff(cutoff: Any) -> float | None:
     if cutoff is None:
         return None
-    if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not math.isfinite(cutoff):
-        raise FaircError(f"--cutoff: expected a finite number, not {cutoff!r}")
+    check_number("--cutoff", cutoff, math.isfinite, "that is finite")
     return float(cutoff)

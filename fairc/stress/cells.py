@@ -11,6 +11,7 @@ from fairc.errors import FaircError
 from fairc.inputs.spelling import LABELS, Spellings, listing
 from fairc.ir.printer import render_expression
 from fairc.labels import class_array, favourable_labels, true_labels
+from fairc.models.labels import listed
 from fairc.population.groups import find_groups
 from fairc.population.weights import effective_rows, rescale
 from fairc.stress.shifts import odds_ratio, shifted
@@ -102,12 +103,16 @@ def _outcomes(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
 
 def _positive(subject: Subject, classes: list[Any], positive: object) -> int:
     ordered = subject.model.classes or sorted(classes)
-    found = ordered[1] if positive is None else Spellings(ordered, LABELS).find(positive)
-    if found is None:
-        raise FaircError(
-            f"--positive: there is no class {str(positive)!r}; give one of {listing(ordered)}"
-        )
-    return classes.index(found)
+    spellings, found = Spellings(ordered, LABELS), []
+    for given in listed(positive) or [ordered[1]]:
+        found.append(spellings.find(given))
+        if found[-1] is None:
+            raise FaircError(
+                f"--positive: there is no class {str(given)!r}; give one of {listing(ordered)}"
+            )
+    if len(set(found)) > 1:
+        raise FaircError(f"--positive: that is every class; give one of {listing(ordered)}")
+    return classes.index(found[0])
 
 
 def _groups(

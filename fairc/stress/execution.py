@@ -40,7 +40,7 @@ def run_tasks(
     scheduler: str | None = None,
     checkpoint: str | os.PathLike[str] | Literal[False] | None = None,
     fingerprint: object = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> list[Any]:
     """`work(shared, task)` for each task, in order, as JSON would give it back.
 
