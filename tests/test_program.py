@@ -277,5 +277,5 @@ def test_predict_needs_the_target_in_the_decision():
 
 def test_the_manual_s_example_runs():
     manual = (Path(__file__).parents[1] / "docs" / "language.md").read_text(encoding="utf-8")
-    program = loads(manual.split("```python\n")[1].split("```")[0])
+    program = loads(manual.split("```fr\n")[1].split("```")[0])
     assert 0.2 < program.predict(program.sample(1000)).mean() < 0.5
