@@ -51,7 +51,7 @@ class Cells:
 
 def find_cells(subject: Subject, sensitive: str | int, positive: object, *, split: bool) -> Cells:
     """`split` says that each cell must give rows both to training and to the test."""
-    classes, favourable = _outcomes(subject)
+    classes, favourable = _outcomes(subject, refitted=split)
     given = subject.matched.weights
     weights = np.ones(len(favourable)) if given is None else rescale(given)
     name, group, warnings = _groups(subject, sensitive, favourable, weights)
@@ -79,7 +79,7 @@ def find_cells(subject: Subject, sensitive: str | int, positive: object, *, spli
     return Cells(members, weights, classes, place, name, tuple(warnings))
 
 
-def _outcomes(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
+def _outcomes(subject: Subject, refitted: bool) -> tuple[np.ndarray, np.ndarray]:
     """The two classes, the favourable one last, and which rows have that one."""
     model, table, name = subject.model, subject.matched.table, subject.matched.label
     try:
@@ -97,15 +97,24 @@ def _outcomes(subject: Subject) -> tuple[np.ndarray, np.ndarray]:
     both = class_array(classes)
     first, second = favourable_labels(model, both)
     if first == second:
-        raise FaircError(f"--cutoff: give one between the two labels, {listing(classes)}")
-    return both if second else both[::-1], favourable_labels(model, labels)
+        if refitted:
+            raise FaircError(
+                f"--cutoff: a retrained model predicts on the scale of the labels, "
+                f"{listing(classes)}; give a cutoff between them, or use --fixed"
+            )
+        # A score for a binary outcome needn't be on the label's scale.
+        (second,) = favourable_labels(model, np.array([np.inf]))
+    ordered = both if second else both[::-1]
+    return ordered, np.asarray(labels == ordered[1])
 
 
 def _positive(subject: Subject, classes: list[Any], positive: object) -> int:
     ordered = subject.model.classes or sorted(classes)
     spellings, found = Spellings(ordered, LABELS), []
+    # Subgroups knows a regressor's classes by these names, and an audit gives both one --positive.
+    sides = {} if subject.model.classes else {"low": ordered[0], "high": ordered[1]}
     for given in listed(positive) or [ordered[1]]:
-        found.append(spellings.find(given))
+        found.append(spellings.find(sides.get(str(given), given)))
         if found[-1] is None:
             raise FaircError(
                 f"--positive: there is no class {str(given)!r}; give one of {listing(ordered)}"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import CategoricalNB
@@ -299,3 +299,14 @@ def test_the_command_agrees_with_the_function(model, rows, tmp_path, monkeypatch
     assert main([*command, "--fixed"]) == 0
     assert "woman == 1" in capsys.readouterr().out
     assert main([*command, "--fixed", "-o", "rows.csv"]) == 2
+
+
+@pytest.mark.parametrize("favourable", ["low", "high"])
+def test_a_fixed_score_need_not_be_on_the_labels_scale(rows, favourable):
+    rows = rows.assign(hired=(rows.hired == "yes").astype(int))
+    small, large = (LinearRegression().fit(rows[INPUTS], rows.hired * top) for top in (1, 10))
+    options = {"favourable": favourable, "fixed": True, "grid": [0.2]}
+    wanted = stress(small, rows, cutoff=0.5, positive=0, **options)
+    assert stress(large, rows, cutoff=5, positive="low", **options).scenarios == wanted.scenarios
+    with pytest.raises(fairc.FaircError, match="between them, or use --fixed"):
+        stress(large, rows, cutoff=5)
