@@ -55,9 +55,12 @@ def overall_line(result: SubgroupsResult) -> str:
 
 
 def subgroups_summary(result: SubgroupsResult) -> str:
+    if all(value is None for value in result.components.values()):
+        return "So no subgroup can be compared with it."
     count, real = len(result.patterns), sum(each.significant for each in result.patterns)
     found = {0: "No subgroup", 1: "1 subgroup"}.get(count, f"{count:,} subgroups")
-    short = f" and at most {result.max_length} columns" if result.max_length else ""
+    most = result.max_length
+    short = f" and at most {most} column{'s' * (most > 1)}" if most else ""
     how = "away from" if result.metric == "treatment-equality" else "worse than"
     text = (
         f"{found} with at least {result.min_size:,} rows{short} {'are' if count > 1 else 'is'} "

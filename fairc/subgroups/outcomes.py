@@ -201,9 +201,14 @@ def of_flags(flags: np.ndarray, truth: Classes, roles: Roles, meant: object, rol
             )
         return sides[int((chosen == yes).all())]
 
-    return Roles(side("positive"), side("favourable")).outcomes(
+    outcomes = Roles(side("positive"), side("favourable")).outcomes(
         sides, flags.astype(np.intp), yes[truth.codes].astype(np.intp)
     )
+    merged = (
+        f"The prediction only tells {sides[1]!r} from the other classes, so the label's "
+        f"{len(yes):,} classes count as those two, and a mistake within either isn't seen."
+    )
+    return replace(outcomes, warnings=(merged,))
 
 
 def _joined(classes: Sequence[Any], chosen: np.ndarray) -> str:

@@ -14,6 +14,7 @@ from fairc.cli.main import main
 from fairc.inputs.tables import read_table
 from fairc.population.groups import find_groups
 from fairc.population.rows import Rows
+from fairc.report.subgroups import subgroups_summary
 from fairc.subgroups.preparation import prepare
 
 # Figure 1 of Li, Moskovitch and Jagadish (2021).
@@ -191,3 +192,17 @@ def test_compas_fails_african_american_defendants(public_data):
     (found,) = [p for p in result.patterns if p.pattern == {"race": "African-American"}]
     assert found.significant
     assert found.value == 805 / 1795
+
+
+def test_a_yes_or_no_for_several_classes_says_that_it_merges_them():
+    rows = pd.DataFrame({"y": list("abc") * 4, "score": [1, 0, 0] * 4, "g": list("uv") * 6})
+    result = fairc.subgroups(data=rows, label="y", prediction="score > 0", positive="a")
+    assert result.overall == 1
+    assert "only tells 'a' from the other classes" in result.warnings[0]
+
+
+def test_the_summary_claims_nothing_of_an_undefined_metric():
+    options = PAPER | {"metric": "treatment-equality", "max_length": 1}
+    assert "at most 1 column " in subgroups_summary(fairc.subgroups(data=GRADES, **options))
+    perfect = fairc.subgroups(data=GRADES.assign(guess=GRADES.exam), **options)
+    assert subgroups_summary(perfect) == "So no subgroup can be compared with it."
