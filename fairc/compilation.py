@@ -18,7 +18,7 @@ from fairc.ir.nodes import Code
 from fairc.models.check import check_translation
 from fairc.models.writer import Translation
 from fairc.population.fairtear import fit_fairtear
-from fairc.population.groups import find_groups
+from fairc.population.groups import Grouping, find_groups
 from fairc.population.mixture import fit_mixture
 from fairc.program import Program
 from fairc.recipe import Recipe
@@ -30,18 +30,22 @@ CHECKED_CELLS = 2_000_000
 CHECKED_DRAWS = 5_000
 
 
+def grouping_of(subject: Subject, recipe: Recipe) -> Grouping:
+    return find_groups(
+        subject.rows,
+        recipe.sensitive,
+        qualified=recipe.qualified,
+        reference=recipe.reference,
+        min_group=recipe.min_group,
+        one_sided=recipe.one_sided,
+    )
+
+
 class Compilation:
     def __init__(self, subject: Subject, recipe: Recipe) -> None:
         self._subject, self._recipe = subject, recipe
         model, rows, inputs = subject.model, subject.rows, subject.inputs
-        grouping = find_groups(
-            rows,
-            recipe.sensitive,
-            qualified=recipe.qualified,
-            reference=recipe.reference,
-            min_group=recipe.min_group,
-            one_sided=recipe.one_sided,
-        )
+        grouping = grouping_of(subject, recipe)
         favoured = model.favours(subject.frame)
         if recipe.dialect == "fairsquare":
             grouping = take_sides(grouping, favoured)

@@ -56,7 +56,7 @@ def class_array(classes: list[object]) -> np.ndarray:
 
 def favourable_labels(model: Model, labels: np.ndarray) -> np.ndarray:
     """Which labels are favourable: by their class, or for a regressor by the cutoff."""
-    goal = model._goal
+    goal = model.goal
     if not model.classes:
         assert goal.cutoff is not None
         return labels < goal.cutoff if goal.low else labels >= goal.cutoff

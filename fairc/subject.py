@@ -13,7 +13,7 @@ from fairc.inputs.matching import Matched, Wanted, match
 from fairc.inputs.model_files import read_model
 from fairc.inputs.tables import read_table
 from fairc.models.libraries.boosters import with_whole_categories
-from fairc.models.model import Model
+from fairc.models.model import Choice, Model
 from fairc.population.rows import Attribute, Rows
 
 
@@ -43,6 +43,7 @@ def open_subject(
     favourable: object = None,
     cutoff: float | None = None,
     trust: bool = False,
+    choose: Choice | None = None,
     **table_options: Any,
 ) -> Subject:
     """`model` and `data` are objects or paths. `table_options` are the keywords of `match`."""
@@ -52,7 +53,7 @@ def open_subject(
     model = with_whole_categories(
         model, lambda: read_table(data, names=table_options.get("names")).frame
     )
-    opened = Model(model, favourable, source, cutoff)
+    opened = Model(model, favourable, source, cutoff, choose)
     wanted = Wanted(
         opened.feature_names,
         opened.feature_count,

@@ -77,12 +77,15 @@ def verify(
         jobs=jobs,
         progress=progress,
     )
-    result = Attempt(subject, options).run()
+    attempt = Attempt(subject, options)
+    result = attempt.run()
     if not explain:
         return result
 
-    from fairc.explanation.attribution import explained
+    from fairc.explanation.attribution import explained, unexplained
 
+    if attempt.interrupted:
+        return unexplained(result, "the run was interrupted")
     return explained(subject, result, int(seed), float(timeout))
 
 

@@ -18,12 +18,11 @@ from fairc.audit.privacy import NO_PAIRS, Censor, outline
 from fairc.audit.provenance import path_of, provenance
 from fairc.audit.result import AuditResult, Contender, GroupTable, Listing, Pair
 from fairc.audit.stages import Stages
-from fairc.compilation import Compilation
+from fairc.compilation import Compilation, grouping_of
 from fairc.errors import FaircError
 from fairc.explanation.attribution import explained
-from fairc.explanation.result import Explanation
 from fairc.population.conditions import read_condition
-from fairc.population.groups import Grouping, find_groups
+from fairc.population.groups import Grouping
 from fairc.program import Program
 from fairc.recipe import Recipe
 from fairc.search.result import SearchResult
@@ -31,6 +30,7 @@ from fairc.subgroups.result import SubgroupsResult
 from fairc.subject import Subject, open_subject
 from fairc.verify.attempt import Options
 from fairc.verify.black_box import BlackBox
+from fairc.verify.explanation import Explanation
 from fairc.verify.result import VerifyResult
 
 _MAIN_STEPS = 80
@@ -61,7 +61,7 @@ class Audit:
         self._stages.begin("reading")
         self._subjects = dict(self._opened())
         self._name, self._subject = next(iter(self._subjects.items()))
-        self._grouping = self._groups(brief.recipe)
+        self._grouping = grouping_of(self._subject, brief.recipe)
         given = brief.recipe.sensitive
         entries = list(given) if isinstance(given, list | tuple) else [given]
         rows = self._subject.rows
@@ -153,16 +153,6 @@ class Audit:
             if (path := path_of(data)) and not os.path.isfile(os.path.expanduser(path)):
                 data, reading["names"] = subject.matched.table.frame, None
 
-    def _groups(self, recipe: Recipe) -> Grouping:
-        return find_groups(
-            self._subject.rows,
-            recipe.sensitive,
-            qualified=recipe.qualified,
-            reference=recipe.reference,
-            min_group=recipe.min_group,
-            one_sided=recipe.one_sided,
-        )
-
     def _verified(self, subject: Subject, recipe: Recipe, waiting: int) -> VerifyResult:
         """`waiting` verifications, with this one, share half of the time that is left."""
         compiled = Compilation(subject, recipe).verifiable()
@@ -184,7 +174,7 @@ class Audit:
 
     def _table(self, entry: str | int, waiting: int) -> GroupTable:
         recipe = replace(self._brief.recipe, sensitive=entry, reference=None)
-        grouping, whole = self._groups(recipe), self._grouping
+        grouping, whole = grouping_of(self._subject, recipe), self._grouping
         if whole.reference is not None:
             # The reference of an intersection lies inside one group of each entry.
             place = [group.name for group in whole.groups].index(whole.reference)

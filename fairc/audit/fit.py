@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from fairc.audit.narrowing import narrowed
 from fairc.audit.result import ColumnFit, Fit, GroupFit
+from fairc.binomial import wilson
 from fairc.ir.interpreter import draw
 from fairc.population.fitted import REVEALING_ROWS
 from fairc.population.rows import Attribute, Rows
@@ -54,7 +54,7 @@ def _group(group: GroupResult) -> GroupFit:
     rate, size = group.favoured / group.rows, group.rows
     if group.weighted_rate is not None and group.effective_rows:
         rate, size = group.weighted_rate, max(round(group.effective_rows), 1)
-    low, high = binomtest(round(rate * size), size).proportion_ci(method="wilson")
+    low, high = wilson(round(rate * size) / size, size, 0.05)
     interval = min(float(low), rate), max(float(high), rate)
     return GroupFit(group.name, group.rows, rate, interval, group.rate)
 

@@ -9,21 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairc.api.stresser import stress
 from fairc.errors import FaircError
 from fairc.ir.printer import render_expression
 from fairc.labels import favourable_labels, true_labels
 from fairc.population.fitted import REVEALING_ROWS
 from fairc.population.groups import Grouping
+from fairc.stress.course import run_stress
 from fairc.stress.result import StressResult
+from fairc.stress.shifts import grid_shares
 from fairc.subgroups.discovery import checked_question, discover
 from fairc.subgroups.preparation import Prepared, prepare
 from fairc.subgroups.result import SubgroupsResult
-from fairc.subject import Subject
+from fairc.subject import Subject, open_subject
 from fairc.verify.result import VerifyResult
 
 NO_LABEL = "It needs the true outcomes. Name their column with --label."
 _DELTA = 0.1
+_GRID = 9
 _PASSED_ON = ("label", "favourable", "cutoff", "features", "categorical")
 
 
@@ -75,14 +77,16 @@ def fixed_stress(
     else:
         compared = [places[worst.name], places[grouping.reference]]
     chosen = np.isin(grouping.membership, compared) & grouping.is_qualified
-    found = stress(
-        subject.model.estimator,
-        _frame(subject)[chosen],
-        sensitive=render_expression(grouping.groups[places[worst.name]].condition),
-        fixed=True,
-        positive=positive,
-        **{name: reading[name] for name in (*_PASSED_ON, "weight")},
+    if grouping.qualified is not None and len(set(true_labels(subject)[chosen])) == 1:
+        raise FaircError(
+            "It shifts the share of each label, and the rows that qualify all have the same one."
+        )
+    condition = render_expression(grouping.groups[places[worst.name]].condition)
+    options = {name: reading[name] for name in (*_PASSED_ON, "weight")}
+    among = open_subject(
+        subject.model.estimator, _frame(subject)[chosen], mentioned=condition, **options
     )
+    found = run_stress(among, condition, positive, grid_shares(_GRID))
     warnings = [each for each in found.warnings if each not in subject.matched.warnings]
     if not chosen.all():
         other = grouping.reference or "the other groups"

@@ -14,7 +14,7 @@ from fairc.population.conditions import read_condition
 from fairc.search.course import Plan, run_search
 from fairc.search.models import model_problem
 from fairc.search.real_rows import affected_rows
-from fairc.search.result import SearchResult
+from fairc.search.result import SearchResult, findings_of
 from fairc.search.strategies.table import DEFAULT_STRATEGY
 from fairc.subject import Subject
 
@@ -39,7 +39,7 @@ def search_sensitive(
 
 def example_pairs(result: SearchResult) -> tuple[Pair, ...]:
     """The first few, so real rows where there are any."""
-    findings = result._findings
+    findings = findings_of(result)
     frame = findings.frame(slice(_SHOWN))
     names = dict.fromkeys(findings.domain.axes[index].column.name for index in findings.order)
     changed = [name for name in names if name in result.sensitive]

@@ -12,16 +12,16 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from fairc.audit.result import AuditResult, Listing
-from fairc.explanation.result import Contribution
 from fairc.ir import walk
 from fairc.ir.nodes import Variable
 from fairc.ir.parser import parse_condition
 from fairc.ir.printer import render_expression
-from fairc.population.fitted import REVEALING_ROWS
+from fairc.population.fitted import REVEALING_ROWS, REVEALS
 from fairc.population.rows import Rows
 from fairc.program import Program
 from fairc.search.result import SearchResult
 from fairc.subject import Subject
+from fairc.verify.explanation import Contribution
 from fairc.verify.result import GroupResult, VerifyResult
 
 NO_PAIRS = (
@@ -109,7 +109,7 @@ class Censor:
         return _QUOTED.sub(lambda found: found[0] if found[0] in self._public else _HIDDEN, text)
 
     def _warnings(self, warnings: Iterable[str]) -> tuple[str, ...]:
-        kept = (warning for warning in warnings if "the program reveals" not in warning)
+        kept = (warning for warning in warnings if REVEALS not in warning)
         return tuple(dict.fromkeys(self._unquoted(_LISTED.sub(r"\1.", each)) for each in kept))
 
     def _part(self, part: _Part) -> _Part:

@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from fairc.explanation.result import Explanation
     from fairc.search.result import SearchResult
     from fairc.stress.result import StressResult
     from fairc.subgroups.result import SubgroupsResult
+    from fairc.verify.explanation import Explanation
     from fairc.verify.result import Guarantee, Interval, Verdict, VerifyResult
 
 Value: TypeAlias = str | int | float | bool | None

@@ -12,7 +12,6 @@ from fairc.errors import FaircError
 from fairc.explanation import shapley
 from fairc.explanation.differences import difference
 from fairc.explanation.people import draw_members
-from fairc.explanation.result import Contribution, Explanation
 from fairc.explanation.sides import direct_variables, sides_of
 from fairc.ir import nodes as n
 from fairc.ir import walk
@@ -24,6 +23,7 @@ from fairc.search.evaluation import decider
 from fairc.search.programs import columns_of
 from fairc.search.rewriting import inputs, marks
 from fairc.verify.black_box import BlackBox
+from fairc.verify.explanation import Contribution, Explanation
 from fairc.verify.groups import groups_of
 from fairc.verify.result import GroupResult, VerifyResult
 
@@ -55,6 +55,10 @@ def explained(
         why = str(error).rstrip(".")
     except KeyboardInterrupt:
         why = "it was interrupted"
+    return unexplained(result, why)
+
+
+def unexplained(result: VerifyResult, why: str) -> VerifyResult:
     return replace(result, warnings=(*result.warnings, f"{NO_EXPLANATION}: {why}."))
 
 
@@ -63,8 +67,6 @@ def _explain(
 ) -> Explanation:
     box = subject if isinstance(subject, BlackBox) else None
     program = subject.program if isinstance(subject, BlackBox) else subject
-    if any(warning.startswith("Interrupted:") for warning in result.warnings):
-        raise FaircError("the run was interrupted")
     if result.ratio is None:
         raise FaircError("no one gets the favourable outcome")
     if not box and not marks(program.code.decision, "fairnessTarget"):

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from fairc.errors import FaircError
 from fairc.ir import nodes as n
 from fairc.ir import walk
-from fairc.ir.parser import parse_condition
+from fairc.population.stand_ins import stand_ins
 from fairc.program import Program
 from fairc.search.programs import separated
 from fairc.search.rewriting import Names, assigned
 from fairc.verify.groups import Groups
-
-_RECORDED = re.compile(r"(\w+) is 1 for the rows where (.+)\.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,15 +95,12 @@ def _flag(name: str, condition: n.Expression) -> n.If:
 
 
 def _recorded_tests(program: Program) -> dict[str, set[str]]:
-    """A mixture stands in a variable for a test such as `a > b`, and says so in a comment."""
+    """What each variable that stands in for a test would read."""
     titles = {str(column.name): column.variable for column in program.header.columns}
-    tests = {}
-    for s in program.code.population:
-        if isinstance(s, n.Comment) and (found := _RECORDED.fullmatch(s.text)):
-            with suppress(FaircError):
-                read = walk.variables(parse_condition(found[2]))
-                tests[found[1]] = {titles.get(name, name) for name in read}
-    return tests
+    return {
+        variable: {titles.get(name, name) for name in walk.variables(test)}
+        for variable, test in stand_ins(program.code.population).items()
+    }
 
 
 def _bearing_on_marks(code: n.Code, flags: set[str]) -> set[str]:

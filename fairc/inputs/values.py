@@ -15,6 +15,7 @@ from fairc.inputs.columns import Name
 from fairc.inputs.spelling import VALUES, Spellings, listing
 from fairc.inputs.table_formats.cells import MISSING, NO_NUMBER, is_number
 from fairc.inputs.tables import Table
+from fairc.plurals import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +150,7 @@ def _changed(name: Name, counts: dict[str, int]) -> tuple[str, ...]:
         return ()
     more = f" and {len(counts) - 3:,} more" if len(counts) > 3 else ""
     return (
-        f"In {_rows(sum(counts.values()))} of column {name!r}, a value was matched to the "
+        f"In {counted(sum(counts.values()), 'row')} of column {name!r}, a value was matched to the "
         f"model's: {', '.join(list(counts)[:3])}{more}.",
     )
 
@@ -160,10 +161,6 @@ def _unseen(name: Name, counts: pd.Series) -> tuple[str, ...]:
         return ()
     values = counts.sort_values(ascending=False, kind="stable").index.tolist()
     return (
-        f"In {_rows(int(counts.sum()))}, column {name!r} has a value that the model never saw: "
-        f"{listing(values)}.",
+        f"In {counted(int(counts.sum()), 'row')}, column {name!r} has a value that the model "
+        f"never saw: {listing(values)}.",
     )
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

@@ -53,7 +53,15 @@ def within(
     ends = [-math.inf, *cuts, math.inf][not low :]
     spans = [_span(variable, *span) for span in zip(ends[::2], ends[1::2], strict=False)]
     spans += [IsMissing(variable)] if missing else []
-    return spans[0] if len(spans) == 1 else Or(tuple(spans))
+    return any_of(spans)
+
+
+def all_of(tests: Sequence[Expression]) -> Expression:
+    return tests[0] if len(tests) == 1 else And(tuple(tests))
+
+
+def any_of(tests: Sequence[Expression]) -> Expression:
+    return tests[0] if len(tests) == 1 else Or(tuple(tests))
 
 
 def is_condition(expression: Expression) -> bool:
@@ -65,7 +73,7 @@ def _span(variable: Variable, low: float, high: float) -> Expression:
         return Compare("==", variable, Constant(high + 0.0))
     ends = ((low, True), (high, False))
     tests = [_beside(variable, end, above) for end, above in ends if math.isfinite(end)]
-    return tests[0] if len(tests) == 1 else And(tuple(tests))
+    return all_of(tests)
 
 
 def _beside(variable: Variable, cut: float, above: bool) -> Compare:

@@ -12,7 +12,8 @@ from typing import assert_never
 
 import numpy as np
 
-from fairc.ir.nodes import And, Call, Compare, Comparison, Constant, Expression, Not, Or, Variable
+from fairc.ir.nodes import Call, Compare, Comparison, Constant, Expression, Not, Variable
+from fairc.models.conditions import all_of, any_of
 from fairc.models.curves import Crossing, Sigmoid, complement
 from fairc.models.outputs import (
     Calibrated,
@@ -216,8 +217,8 @@ class Decisions(Quantities):
         for (own, rival), lead in leads.items():
             at = margin if rival < own else -margin
             wins.setdefault(own, []).append(self._above(lead, at, rival < own, resolution))
-        ways = [tests[0] if len(tests) == 1 else And(tuple(tests)) for tests in wins.values()]
-        return ways[0] if len(ways) == 1 else Or(tuple(ways))
+        ways = [all_of(tests) for tests in wins.values()]
+        return any_of(ways)
 
     def _above(self, score: Variable, at: float, strict: bool, resolution: float | None) -> Compare:
         """The model may not tell the sides apart within `resolution`. With None it is exact."""

@@ -25,12 +25,12 @@ ACTIVATIONS: dict[str, Callable[[Expression], Expression]] = {
 class Layer:
     """`weights` has a row for each input and a column for each unit.
 
-    `activation` is a key of `ACTIVATIONS`, or a function of a variable that holds the unit's sum.
+    `activation` is a key of `ACTIVATIONS`.
     """
 
     weights: np.ndarray
     biases: np.ndarray
-    activation: str | Callable[[Expression], Expression] = "identity"
+    activation: str = "identity"
 
 
 def dense_layers(
@@ -46,18 +46,31 @@ def dense_layers(
     """The last layer's units are the scores. A final sigmoid or softmax belongs in `link`."""
     writer.computes_in(matrix.precision)
     writer.computes_in(precision)
-    inputs = [feature.expression for feature in matrix.features]
+    inputs: Sequence[Expression] = [feature.expression for feature in matrix.features]
     if len(layers) > 1 or len(layers[0].biases) > 1:
-        # Every unit reads every input, so a one-hot condition is named and tested once.
-        inputs = [
-            value if isinstance(value, Variable) else writer.define(feature.name, value, ())
-            for feature, value in zip(matrix.features, inputs, strict=True)
-        ]
+        inputs = named_inputs(matrix, writer)
     for depth, layer in enumerate(layers[:-1], 1):
         names = [f"h{depth}_{unit + 1}" for unit in range(len(layer.biases))]
-        inputs = list(_units(layer, names, inputs, writer))
+        inputs = _units(layer, names, inputs, writer)
     scores = _units(layers[-1], score_names(len(layers[-1].biases)), inputs, writer)
     return Scores((), scores, link, 1.0, resolution, tie_to_second)
+
+
+def named_inputs(matrix: Matrix, writer: Writer) -> list[Variable]:
+    """Every unit reads every input, so a one-hot condition is named and tested once."""
+    return [
+        value if isinstance(value, Variable) else writer.define(feature.name, value, ())
+        for feature in matrix.features
+        for value in [feature.expression]
+    ]
+
+
+def unit_sum(
+    weights: np.ndarray, bias: float, inputs: Sequence[Expression]
+) -> tuple[Expression, list[Expression]]:
+    """One unit's sum, and the inputs that it reads."""
+    terms = nonzero_terms(weights.tolist(), inputs)
+    return weighted_sum(terms, bias), [term for _, term in terms]
 
 
 def _units(
@@ -65,11 +78,6 @@ def _units(
 ) -> tuple[Variable, ...]:
     units = []
     for unit, (name, bias) in enumerate(zip(names, layer.biases.tolist(), strict=True)):
-        terms = nonzero_terms(layer.weights[:, unit].tolist(), inputs)
-        total, reads = weighted_sum(terms, bias), [term for _, term in terms]
-        if isinstance(layer.activation, str):
-            units.append(writer.define(name, ACTIVATIONS[layer.activation](total), reads))
-        else:
-            total = writer.define(f"{name}_sum", total, reads)
-            units.append(writer.define(name, layer.activation(total), (total,)))
+        total, reads = unit_sum(layer.weights[:, unit], bias, inputs)
+        units.append(writer.define(name, ACTIVATIONS[layer.activation](total), reads))
     return tuple(units)

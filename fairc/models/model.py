@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -27,7 +27,10 @@ from fairc.models.structure import classes_of, steps
 from fairc.models.support import find_row
 from fairc.models.writer import Translation, Writer
 
-__all__ = ["Model", "Translation"]
+__all__ = ["Choice", "Model", "Translation"]
+
+Choice = Callable[[list[Any]], object]
+"""Picks the favourable classes from a model's own, which a black box may not know at first."""
 
 
 class Model:
@@ -35,6 +38,7 @@ class Model:
 
     `unsupported` says why it has no translation. `classes` is empty for a regressor. `response`
     is the method that gives `scores`. A `frame` holds exactly the model's input columns, in order.
+    `choose` overrides `favourable`. `lists_classes` says that the estimator names two or more.
     """
 
     def __init__(
@@ -43,20 +47,21 @@ class Model:
         favourable: object = None,
         source: str = "the model",
         cutoff: float | None = None,
+        choose: Choice | None = None,
     ) -> None:
         self.estimator, self.source = estimator, source
         self.cutoff = checked_cutoff(cutoff)
         self.favourable_assumed = not listed(favourable)
         self.classes: list[Any] = []
         self.response: Response | None = None
-        self._favourable = favourable
+        self._favourable, self._choose = favourable, choose
         self._known_goal: Goal | None = None
         with self._reporting(blamed=Exception):
             self.estimator = estimator = dense.adapt(boosters.adapt(estimator))
             self.unsupported = estimators.why_unsupported(estimator)
-            self._oracle = Oracle(estimator, translatable=self.unsupported is None)
-            self.feature_names: list[str] | None = self._oracle.names
-            self.feature_count: int | None = self._oracle.count
+            self.oracle = Oracle(estimator, translatable=self.unsupported is None)
+            self.feature_names: list[str] | None = self.oracle.names
+            self.feature_count: int | None = self.oracle.count
             self.description = _description(estimator, self.cutoff)
             last = steps(estimator)[-1]
             _require_one_output(last)
@@ -64,10 +69,20 @@ class Model:
             numeric = self.unsupported is None or _is_regressor(last)
             if classes or numeric:
                 self._set_goal(classes)
+        self.lists_classes = len(self.classes) > 1
+
+    def with_estimator(self, estimator: Any) -> Model:
+        """Another estimator, with the same answers favourable."""
+        return Model(estimator, self._favourable, self.source, self.cutoff, self._choose)
+
+    @property
+    def goal(self) -> Goal:
+        assert self._known_goal is not None, "learn_classes comes first"
+        return self._known_goal
 
     @property
     def favourable(self) -> str:
-        return self._goal.name
+        return self.goal.name
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -97,18 +112,18 @@ class Model:
     def predictions(self, frame: pd.DataFrame) -> np.ndarray:
         """What the model's own `predict` gives each row, whatever the cutoff."""
         with self._reporting(blamed=Exception):
-            return self._oracle.ask("predict", frame) if len(frame) else np.array(self.classes)[:0]
+            return self.oracle.ask("predict", frame) if len(frame) else np.array(self.classes)[:0]
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray | None:
         """The favourable classes' probability, else their decision function, or the prediction."""
         self.learn_classes(frame)
-        goal = self._goal
+        goal = self.goal
         if self.response is None:
             return None
         if len(frame) == 0 or not goal.wanted:
             return np.zeros(len(frame))
         with self._reporting(blamed=Exception):
-            answers = self._oracle.ask(self.response, frame).astype(np.float64)
+            answers = self.oracle.ask(self.response, frame).astype(np.float64)
             probable = self.response == "predict_proba"
             if answers.ndim == 1 and goal.count <= 2:
                 second = goal.wanted[0] == goal.count - 1
@@ -124,7 +139,7 @@ class Model:
     def favours(self, frame: pd.DataFrame) -> np.ndarray:
         """Whether `predict` gives each row a favourable class, or its score passes the cutoff."""
         self.learn_classes(frame)
-        goal = self._goal
+        goal = self.goal
         if goal.cutoff is not None and (scores := self.scores(frame)) is not None:
             return scores < goal.cutoff if goal.low else scores >= goal.cutoff
         predicted = self.predictions(frame)
@@ -142,12 +157,12 @@ class Model:
         """The categories that the model learnt, by input position, without the missing value."""
         return {
             position: [_plain(category) for category in categories if not pd.isna(category)]
-            for position, categories in self._oracle.categories.items()
+            for position, categories in self.oracle.categories.items()
         }
 
     def numeric_inputs(self) -> set[int]:
         """The positions that the model surely reads as numbers."""
-        return self._oracle.numbers
+        return self.oracle.numbers
 
     def translate(
         self,
@@ -166,10 +181,10 @@ class Model:
         with self._reporting(), paused_collector():
             if self.unsupported:
                 raise UnsupportedModelError(self.unsupported)
-            self._oracle.require_width(len(columns))
+            self.oracle.require_width(len(columns))
             if score and self.response is None:
                 raise UnsupportedModelError(f"{self.description} has no score")
-            goal = self._goal
+            goal = self.goal
             if len(self.classes) == 1:
                 always = bool(goal.wanted)
                 scored = (Assign(score, Constant(float(always))),) if score else ()
@@ -184,11 +199,6 @@ class Model:
                 value = decisions.response(output, self.response, goal.wanted, goal.count)
                 decisions.code.append(Assign(score, value))
             return writer.translation((*decisions.code, Mark("fairnessTarget", target)))
-
-    @property
-    def _goal(self) -> Goal:
-        assert self._known_goal is not None, "learn_classes comes first"
-        return self._known_goal
 
     def _set_goal(self, classes: list[Any] | None) -> None:
         name = _name(steps(self.estimator)[-1])
@@ -207,7 +217,8 @@ class Model:
                     f"the score of {name} is a probability, which is never {self.cutoff:g}; "
                     "give a --cutoff from 0 to 1"
                 )
-        self._known_goal = class_goal(classes, self._favourable, self.cutoff)
+        favourable = self._choose(classes) if self._choose and classes else self._favourable
+        self._known_goal = class_goal(classes, favourable, self.cutoff)
 
     def _class_response(self) -> Response | None:
         if hasattr(self.estimator, "predict_proba"):

@@ -35,16 +35,16 @@ class Oracle:
         self.count = None if count is None else int(count)
         found = [] if self.count is None else readings(estimator, self.count)
         self._native = _native_categories(found)
-        self._readings = [
+        self.readings = [
             reading
             for reading in found
             if reading.position not in self._native
             and (translatable or _is_from_scikit_learn(reading.step))
         ]
-        self._learnt = _learnt_categories(self._readings)
+        self._learnt = _learnt_categories(self.readings)
         self.categories = dict(sorted({**self._learnt, **self._native}.items()))
-        others = {reading.position for reading in self._readings if _takes_text(reading)}
-        self.numbers = {reading.position for reading in self._readings if translatable} - others
+        others = {reading.position for reading in self.readings if _takes_text(reading)}
+        self.numbers = {reading.position for reading in self.readings if translatable} - others
         self._framed = [False]
         if self.names is None and not (translatable or _is_from_scikit_learn(first)):
             # Nothing says whether a user's own code wants a frame or an array, so both are tried.
@@ -65,7 +65,7 @@ class Oracle:
                 errors.append(error)
         if not isinstance(errors[0], ValueError | TypeError):
             raise errors[0]
-        reason = why_refused(frame, self._readings, errors[0])
+        reason = why_refused(frame, self.readings, errors[0])
         raise FaircError(reason or failure(self._estimator, errors[0])) from errors[0]
 
     def forms(self, frame: pd.DataFrame) -> Iterator[pd.DataFrame | np.ndarray]:

@@ -37,7 +37,7 @@ def recipe(model: Model) -> object:
 
     It hashes alike at every load. A fitted tree doesn't, since its nodes have unset padding.
     """
-    reading = (model.feature_names, model._oracle.categories, model.unsupported is None)
+    reading = (model.feature_names, model.oracle.categories, model.unsupported is None)
     return _unfitted(model, 0, True), reading, model.classes, model.favourable, model.cutoff
 
 
@@ -84,7 +84,7 @@ def refit(
         except Exception as error:  # A user's own code may fail in any way.
             errors.append(error)
             continue
-        fitted = Model(estimator, model._favourable, model.source, model.cutoff)
+        fitted = model.with_estimator(estimator)
         fitted.learn_classes(frame)
         return fitted
     raise FaircError(
@@ -152,7 +152,7 @@ def _accepting(model: Model, fitted: Any) -> dict[str, object]:
         return {"min_categories": fitted.n_categories_.tolist()}
     if not isinstance(fitted, OneHotEncoder | OrdinalEncoder) or fitted.handle_unknown != "error":
         return {}
-    direct = sum(reading.step is fitted for reading in model._oracle._readings)
+    direct = sum(reading.step is fitted for reading in model.oracle.readings)
     if hasattr(fitted, "categories_") and direct == len(fitted.categories_):
         return {"categories": [categories.copy() for categories in fitted.categories_]}
     if isinstance(fitted, OneHotEncoder):

@@ -56,7 +56,7 @@ def fit_fairtear(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping
     atoms = singled_out(grouping.conditions)
     everyone = rows.with_mass(np.arange(rows.size))
     weights = np.ones(rows.size) if rows.weights is None else coarsen(rows.weights[everyone])
-    positions = [_positions(attribute)[everyone] for attribute in attributes]
+    positions = [attribute.positions()[everyone] for attribute in attributes]
     first_cuts = [_cuts(position, weights, weights.sum()) for position in positions]
     block = note_weights(rows.weighted)
     sizes = [len(everyone)]
@@ -82,12 +82,6 @@ def fit_fairtear(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping
         for attribute in attributes
     )
     return Population((*block, *grouping.marks()), columns, (), (*warn_of_small_parts(sizes),))
-
-
-def _positions(attribute: Attribute) -> np.ndarray:
-    if attribute.is_text:
-        return np.where(attribute.missing, np.nan, attribute.codes)
-    return attribute.values()
 
 
 def _bin_evenly(positions: np.ndarray) -> np.ndarray:

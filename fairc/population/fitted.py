@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from fairc.ir.header import Column
 from fairc.ir.nodes import Block, Comment
 
+REVEALS = "the program reveals"
+"""The words that mark the warning about small parts, which a report without rows leaves out."""
+
 REVEALING_ROWS = 10
 
 
@@ -35,6 +38,6 @@ def warn_of_small_parts(sizes: Iterable[int]) -> list[str]:
         else f"{len(small):,} parts of the population have"
     )
     return [
-        f"{subject} under {REVEALING_ROWS} rows (as few as {min(small)}), so the program reveals"
+        f"{subject} under {REVEALING_ROWS} rows (as few as {min(small)}), so {REVEALS}"
         " those rows' values to whoever gets it"
     ]

@@ -25,6 +25,7 @@ from fairc.ir.nodes import (
 from fairc.ir.parser import parse_condition
 from fairc.ir.printer import render_expression
 from fairc.ir.walk import variables
+from fairc.plurals import counted
 from fairc.population.conditions import check_condition, read_condition
 from fairc.population.logic import all_of, any_of, is_plain, opposite, replace_tests, tests
 from fairc.population.rows import FEW_VALUES, Attribute, Rows
@@ -87,7 +88,7 @@ class Grouping:
                 "spell them alike if they are one"
             )
         if left_out := int((self.membership == 2).sum()) if self.one_sided else 0:
-            rows = "1 row" if left_out == 1 else f"{left_out:,} rows"
+            rows = counted(left_out, "row")
             where = render_expression(self.groups[2].condition)
             notes.append(f"the verdict leaves out {rows} where {where}")
         return notes

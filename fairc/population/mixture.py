@@ -30,6 +30,7 @@ from fairc.population.groups import Grouping
 from fairc.population.logic import all_of, any_of, is_plain, singled_out, tests
 from fairc.population.partition import Part, partition
 from fairc.population.rows import Attribute, Rows, fresh_name
+from fairc.population.stand_ins import note_stand_in
 from fairc.population.strata import stratify
 
 LISTED_VALUES = 6
@@ -67,10 +68,7 @@ def fit_mixture(rows: Rows, attributes: Sequence[Attribute], grouping: Grouping)
     ]
     block: Block = (
         *note_weights(rows.weighted),
-        *(
-            Comment(f"{answer.variable} is 1 for the rows where {render_expression(test)}.")
-            for test, answer in recorded.items()
-        ),
+        *(note_stand_in(answer.variable, test) for test, answer in recorded.items()),
         Assign(selector, Draw(Categorical(numbers, shares))),
         If(tuple(arms[:-1]), bodies[-1]),
     )

@@ -54,6 +54,10 @@ class Attribute:
     def values(self, members: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.decode(self.codes[members])
 
+    def positions(self) -> np.ndarray:
+        """Each row's number or, for a text, its code. A missing value is NaN."""
+        return np.where(self.missing, np.nan, self.codes) if self.is_text else self.values()
+
     def occupied(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The codes that these rows hold, in order, and how many rows hold each."""
         held = self.codes.take(members)

@@ -22,8 +22,8 @@ from fairc.report.stress import cells_of, grid_of
 
 if TYPE_CHECKING:
     from fairc.audit.result import ColumnFit, Step
-    from fairc.explanation.result import Explanation
     from fairc.stress.result import StressResult
+    from fairc.verify.explanation import Explanation
     from fairc.verify.result import VerifyResult
 
 MOST_BARS = 16

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from fairc.plurals import counted
 from fairc.report.explanation import gap_sentences
 from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
 from fairc.report.stress import method_summary
@@ -17,10 +18,10 @@ from fairc.verify.result import GroupResult, Interval, VerifyResult
 
 if TYPE_CHECKING:
     from fairc.audit.result import GroupFit, Step, Value
-    from fairc.explanation.result import Explanation
     from fairc.search.result import SearchResult
     from fairc.stress.result import StressResult
     from fairc.subgroups.result import SubgroupsResult
+    from fairc.verify.explanation import Explanation
 
 HEADLINES = {
     "fair": "Fair by this test: every compared group meets the bar",
@@ -54,10 +55,6 @@ def quoted(text: str | None) -> str:
 
 def file_name(path: str) -> str:
     return shortened(PurePath(path).name or path)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def bar(result: VerifyResult) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fairc.explanation.result import Explanation
 from fairc.ir.printer import render as render_code
 from fairc.report import explanation, repair, search, stress, subgroups, verification
 from fairc.report.comparison import comparison_lines
@@ -16,6 +15,7 @@ from fairc.search.repair.result import RepairResult
 from fairc.search.result import SearchResult
 from fairc.stress.result import StressResult
 from fairc.subgroups.result import SubgroupsResult
+from fairc.verify.explanation import Explanation
 from fairc.verify.result import VerifyResult
 
 if TYPE_CHECKING:

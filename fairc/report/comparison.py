@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fairc.plurals import counted
 from fairc.report.figures import percent
 from fairc.report.table import table
 from fairc.search.compared import Comparison, Difference
@@ -30,7 +31,7 @@ def comparison_lines(comparison: Comparison) -> list[str]:
     ]
     headings = ("strategy", "mean", "std dev", "seconds", "difference", "normality", "test", "p")
     lines = [
-        f"Hit rates over {runs:,} run{'s' * (runs != 1)} of up to {comparison.budget:,} inputs:",
+        f"Hit rates over {counted(runs, 'run')} of up to {comparison.budget:,} inputs:",
         *table(headings, rows, "<>>>>><>"),
     ]
     if comparison.differences:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from fairc.explanation.result import Contribution, Explanation
 from fairc.report.escaping import printable
 from fairc.report.table import table
+from fairc.verify.explanation import Contribution, Explanation
 
 MOST_SHOWN = 10
 CAVEAT = "This is an estimate, not a proof. It shows association in the population, not cause."

@@ -81,12 +81,6 @@ def heatmaps_file(result: StressResult, kind: str) -> bytes:
     return _steady_ids(buffer.getvalue()) if kind == "svg" else buffer.getvalue()
 
 
-def heatmaps_svg(result: StressResult) -> str:
-    """One `<svg>` element, to put in a page."""
-    text = heatmaps_file(result, "svg").decode()
-    return text[text.index("<svg") :]
-
-
 def _steady_ids(svg: bytes) -> bytes:
     """matplotlib salts its ids at random, unless a global setting is changed."""
     names: dict[bytes, bytes] = {}

@@ -10,6 +10,7 @@ from pygments.lexer import RegexLexer, words
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
 from fairc.ir.resources import read_resource
+from fairc.plurals import counted
 from fairc.report.escaping import printable
 
 _WIDEST = 240
@@ -131,4 +132,4 @@ def _line(lexer: _Lexer, text: str, start: int, end: int) -> Markup:
 
 
 def _cut(count: int, unit: str) -> Markup:
-    return Markup(f'<span class="fr-cut">… {count:,} {unit}{"s" * (count != 1)} left out</span>')
+    return Markup(f'<span class="fr-cut">… {counted(count, unit)} left out</span>')

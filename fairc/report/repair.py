@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fairc.plurals import counted
 from fairc.report.escaping import printable
 from fairc.report.figures import percent, rate_range
 from fairc.report.table import table
@@ -84,9 +85,7 @@ def _contents(result: RepairResult) -> str:
     if not result.kept:
         return f"{fitted} alone"
     count, last = result.rounds[result.kept].counterexamples, result.rounds[-1].number
-    return (
-        f"{fitted} and {count:,} counterexample{'s' * (count > 1)} (round {result.kept} of {last})"
-    )
+    return f"{fitted} and {counted(count, 'counterexample')} (round {result.kept} of {last})"
 
 
 def _middle(measures: Measures) -> str:

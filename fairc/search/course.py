@@ -34,7 +34,7 @@ class Plan:
 
 
 def run_search(
-    problem: Problem, plan: Plan, decided: bool, sources: dict[str, object]
+    problem: Problem, plan: Plan, decided: bool, sources: dict[str, str]
 ) -> SearchResult:
     domain, began = problem.domain, time.monotonic()
     blind = proof.ignores_sensitive(problem)

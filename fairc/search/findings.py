@@ -30,7 +30,7 @@ class Findings:
     rows: np.ndarray
     order: list[int]
     decided: bool
-    sources: dict[str, object]
+    sources: dict[str, str]
 
     def frame(self, chosen: slice = slice(None)) -> pd.DataFrame:
         import pandas as pd

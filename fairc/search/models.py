@@ -40,7 +40,7 @@ def model_problem(
     translation, score, reason = _translate(subject, axes, threshold is not None)
     block = translation.block if translation else None
     domain = with_variants(axes, [variables.index(variable) for variable in chosen], block)
-    points = np.column_stack([_positions(attribute) for attribute in attributes])
+    points = np.column_stack([attribute.positions() for attribute in attributes])
 
     def ask(points: np.ndarray) -> Answers:
         frame = input_frame(subject, domain, points)
@@ -86,12 +86,6 @@ def _axis(attribute: Attribute, is_sensitive: bool) -> Axis:
     whole = bool(np.all(levels == np.floor(levels))) and max(map(abs, window)) < 2**53
     column = replace(column, kind="integer") if whole else column
     return Axis(column, np.array([window]), window, whole=whole, missing=missing)
-
-
-def _positions(attribute: Attribute) -> np.ndarray:
-    if attribute.is_text:
-        return np.where(attribute.missing, np.nan, attribute.codes)
-    return attribute.values()
 
 
 def _translate(

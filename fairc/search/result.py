@@ -118,3 +118,8 @@ class SearchResult(Displayed):
             "seconds": self.seconds,
             "warnings": list(self.warnings),
         }
+
+
+def findings_of(result: SearchResult) -> Findings:
+    """What lies behind `pairs`. Not an attribute, since those are public for ever."""
+    return result._findings

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fairc.binomial import clopper_pearson
 from fairc.errors import FaircError
 from fairc.ir import interpreter
 from fairc.ir import nodes as n
@@ -98,12 +99,6 @@ def _among_variants(problem: Problem, started: float, seconds: float, seed: int)
     return Share((max(least, low), min(greatest, high)), "statistical", CONFIDENCE, tuple(notes))
 
 
-def sampled_share(problem: Problem, draws: int, seed: int = 0) -> Estimate:
-    """The share among that many draws from the population, with its 95% interval."""
-    individuals = _individuals(problem, population_of(problem), seed)
-    return _estimate(contrasted(problem), individuals, draws, math.inf)
-
-
 def uniform_share(problem: Problem, seconds: float, seed: int = 0) -> Estimate:
     """Aequitas's estimate: the share among uniform draws from the domain."""
     deadline, problem = clock.now() + seconds, contrasted(problem)
@@ -155,10 +150,5 @@ def _count(problem: Problem, draws: _Draws, count: int, deadline: float) -> tupl
 
 
 def _interval(hits: int, tried: int, confidence: float) -> Interval:
-    """Clopper and Pearson's, which holds for any rate and size."""
-    from scipy.special import betaincinv
-
-    tail = (1 - confidence) / 2
-    low = float(betaincinv(hits, tried - hits + 1, tail)) if hits else 0.0
-    high = float(betaincinv(hits + 1, tried - hits, 1 - tail)) if hits < tried else 1.0
+    low, high = clopper_pearson(hits, tried - hits, 1 - confidence).tolist()
     return low, high

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
+from fairc.binomial import wilson
 from fairc.stress.result import DISPARATE_IMPACT_RANGE, MOST_EQUALIZED_ODDS, Measure
 
 Figures = tuple[Measure, Measure, Measure]
@@ -90,10 +91,7 @@ def _sum(
     factors: np.ndarray, rates: np.ndarray, sizes: np.ndarray, risk: float
 ) -> tuple[float, float, float]:
     """The sum of the rates times their factors, and the ends of its interval."""
-    pull = ndtri(1 - risk / 2) ** 2 / sizes
-    centre = (rates + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4) / (1 + pull)
-    errors = factors * (np.array([centre - half, centre + half]) - rates)
+    errors = factors * (wilson(rates, sizes, risk) - rates)
     total = float(factors @ rates)
     return total, total - math.hypot(*errors.min(axis=0)), total + math.hypot(*errors.max(axis=0))
 

@@ -76,7 +76,7 @@ def thresholds(
 def _scores(model: Model, rows: pd.DataFrame) -> np.ndarray:
     scores = model.scores(rows)
     assert scores is not None, "a model without scores is refused first"
-    return -scores if model._goal.low else scores
+    return -scores if model.goal.low else scores
 
 
 def _best_cutoffs(scores: np.ndarray, cells: np.ndarray, table: np.ndarray) -> np.ndarray:

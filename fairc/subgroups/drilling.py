@@ -11,7 +11,7 @@ from fairc.csv_text import csv_text
 from fairc.errors import FaircError
 from fairc.subgroups.dimensions import members
 from fairc.subgroups.preparation import Prepared
-from fairc.subgroups.result import Pattern
+from fairc.subgroups.result import Pattern, items_of
 
 _HEADER = (
     *("condition", "size", "component", "value", "overall", "low", "high"),
@@ -31,7 +31,7 @@ def rows_of(prepared: Prepared, patterns: Sequence[Pattern], wanted: object) -> 
         found = next((each for each in patterns if each is wanted or each == wanted), None)
     if found is None:
         raise FaircError("rows: give one of this result's patterns, its values or its index")
-    return prepared.table.frame[members(prepared.dimensions, found._items)].copy()
+    return prepared.table.frame[members(prepared.dimensions, items_of(found))].copy()
 
 
 def rows_csv(frame: pd.DataFrame) -> str:

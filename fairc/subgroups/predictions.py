@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from fairc.errors import FaircError
 from fairc.inputs.columns import Name
 from fairc.inputs.matching import Matched, Wanted, match
 from fairc.inputs.spelling import LABELS, Spellings
+from fairc.inputs.suffixes import is_program_file
 from fairc.ir.nodes import IsMissing, Variable
 from fairc.ir.walk import variables
 from fairc.models.labels import listed
@@ -60,7 +59,7 @@ def read_predictions(
             "Give a model, or --prediction with a column or a condition"
             + ("." if model is None else ", but not both.")
         )
-    if isinstance(model, str | os.PathLike) and PurePath(model).suffix.lower() == ".fr":
+    if is_program_file(model):
         model = load(model)
     if model is not None and not isinstance(model, Program):
         return _of_model(model, data, roles, model_options, table_options)
@@ -151,9 +150,18 @@ def _of_model(
     table_options: dict[str, Any],
 ) -> Predictions:
     from fairc.labels import true_labels
-    from fairc.subgroups.predictor import open_predictor
+    from fairc.subject import open_subject
 
-    subject, declared = open_predictor(model, data, roles, **model_options, **table_options)
+    def choose(classes: list[Any]) -> object:
+        """Predictions need no favourable class, except to say whose score a cutoff applies to."""
+        if model_options["cutoff"] is None:
+            return classes[-1]
+        unsaid = len(classes) > 2 and not listed(roles.favourable)
+        return roles.positive if unsaid else roles.favourable
+
+    subject = open_subject(
+        model, data, favourable=roles.favourable, choose=choose, **model_options, **table_options
+    )
     opened, matched = subject.model, subject.matched
     classes, table = opened.classes, matched.table
     if not classes:
@@ -164,13 +172,13 @@ def _of_model(
         return Predictions(matched, subject.rows, outcomes)
 
     truth = None
-    if declared and matched.label is not None:
+    if opened.lists_classes and matched.label is not None:
         truth = Classes(classes, pd.Index(classes).get_indexer(pd.Index(true_labels(subject))))
     else:
         truth = read_labels(table, matched.label)
     if opened.cutoff is not None:
         flags = opened.favours(subject.frame)
-        meant = [classes[index] for index in opened._goal.wanted]
+        meant = [classes[index] for index in opened.goal.wanted]
         labels = truth or Classes(classes, np.zeros(len(flags), dtype=np.intp))
         outcomes = of_flags(flags, labels, roles, meant, "favourable")
         return Predictions(
@@ -179,7 +187,7 @@ def _of_model(
 
     predicted = read_classes(table, opened.predictions(subject.frame), "the model's prediction")
     places = pd.Index(classes).get_indexer(pd.Index(predicted.names))
-    if declared and (places >= 0).all():
+    if opened.lists_classes and (places >= 0).all():
         outcomes = roles.outcomes(classes, places[predicted.codes], truth.codes if truth else None)
     else:
         outcomes = of_classes(table, predicted, truth, roles, None)

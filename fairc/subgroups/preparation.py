@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairc.errors import FaircError
 from fairc.inputs.columns import Name, Names
 from fairc.inputs.tables import Table
+from fairc.output import input_files
 from fairc.subgroups.dimensions import Dimension, find_dimensions
 from fairc.subgroups.outcomes import Outcomes, Roles
 from fairc.subgroups.predictions import read_predictions
@@ -23,7 +23,7 @@ class Prepared:
     outcomes: Outcomes
     by_condition: bool
     warnings: tuple[str, ...]
-    files: dict[str, object]
+    files: dict[str, str]
 
 
 def prepare(
@@ -63,8 +63,5 @@ def prepare(
     table, set_aside = read.matched.table, [read.matched.label, *read.sources]
     dimensions, notes = find_dimensions(table, read.rows, columns, edges, set_aside)
     warnings = (*read.matched.warnings, *read.outcomes.warnings, *notes)
-    given = {"model": model, "data": data}
-    files: dict[str, object] = {
-        role: path for role, path in given.items() if isinstance(path, str | os.PathLike)
-    }
+    files = input_files(model, data, names)
     return Prepared(table, dimensions, read.outcomes, read.by_condition, warnings, files)

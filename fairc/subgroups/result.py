@@ -124,3 +124,8 @@ class SubgroupsResult(Displayed):
             "warnings": list(self.warnings),
             "seconds": self.seconds,
         }
+
+
+def items_of(pattern: Pattern) -> tuple[tuple[int, int], ...]:
+    """Each (dimension, code) that it tests. Not an attribute, since those are public for ever."""
+    return pattern._items

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, gammaln
+from scipy.special import gammaln
 
+from fairc.binomial import clopper_pearson
 from fairc.subgroups.criteria import criteria, rows_in
 from fairc.subgroups.metrics import Metric
 from fairc.subgroups.mining import Mined
 
-_TAIL = 0.025
+_RISK = 0.05
 
 Floats = NDArray[np.float64]
 
@@ -60,16 +61,11 @@ def assess(mined: Mined, metric: Metric, delta: float) -> Assessed:
         bad, good = np.divmod(distinct, base)
         totals = int(rows_in(overall, criterion.bad)), int(rows_in(overall, criterion.good))
         p_value[at] = _fisher(bad, good, *totals)[back]
-        ends = _interval(bad, good) if criterion.higher else _interval(good, bad)
+        hits, misses = (bad, good) if criterion.higher else (good, bad)
+        ends = clopper_pearson(hits, misses, _RISK)
         low[at], high[at] = (ends if component.is_rate else ends / (1 - ends))[:, back]
     tests = mined.tried * sum(2 if each.worse == "either" else 1 for each in metric.components)
     return Assessed(chosen, value, gap, low, high, p_value, np.minimum(p_value * tests, 1.0))
-
-
-def _interval(hits: NDArray[np.int64], misses: NDArray[np.int64]) -> Floats:
-    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, _TAIL), 0.0)
-    high = np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1), 1 - _TAIL), 1.0)
-    return np.array([low, high])
 
 
 def _fisher(bad: NDArray[Any], good: NDArray[Any], all_bad: int, all_good: int) -> Floats:

@@ -50,6 +50,8 @@ class Options:
 
 
 class Attempt:
+    """`interrupted` says that Ctrl-C ended `run`, which then gave the bounds so far."""
+
     def __init__(self, subject: Program | BlackBox, options: Options) -> None:
         self._box = subject if isinstance(subject, BlackBox) else None
         program = subject.program if isinstance(subject, BlackBox) else subject
@@ -63,6 +65,7 @@ class Attempt:
         self._guarantee: Guarantee = "statistical" if options.engine == "sample" else "proof"
         self._engine = "bounds" if options.engine == "auto" else options.engine
         self._notes: list[str] = []
+        self.interrupted = False
         self._form: NormalForm | None = None
         self._guess: tuple[Floats, Floats] | None = None
         self._steps = self._steps_decided = 0
@@ -79,6 +82,7 @@ class Attempt:
             if note := self._shortfall():
                 self._notes.append(note)
         except KeyboardInterrupt:
+            self.interrupted = True
             self._notes.append("Interrupted: these are the bounds so far.")
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from fairc.display import Displayed
-from fairc.explanation.result import Explanation
+from fairc.verify.explanation import Explanation
 
 Interval: TypeAlias = tuple[float, float]
 Verdict: TypeAlias = Literal["fair", "unfair", "undecided", "undefined"]

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from statistics import NormalDist
-
 import numpy as np
 
+from fairc.binomial import wilson
 from fairc.verify.contract import Floats
 from fairc.verify.result import DataRatio
 
@@ -25,11 +24,8 @@ def data_ratio(
         return None
     groups = len(rows)
     pairs = groups * (groups - 1) // 2 if reference is None else groups - 1
-    z = NormalDist().inv_cdf(1 - _RISK / 2 / pairs)
     rate = favoured / rows
-    centre = (favoured + z * z / 2) / (rows + z * z)
-    radius = z * np.sqrt(rows * rate * (1 - rate) + z * z / 4) / (rows + z * z)
-    low, high = np.where(favoured > 0, centre - radius, 0), np.minimum(centre + radius, 1)
+    low, high = wilson(rate, rows, _RISK / pairs)
     top = np.arange(groups)[:, None]
     bottom = np.arange(groups)[None, :] if reference is None else np.array([[reference]])
     with np.errstate(all="ignore"):

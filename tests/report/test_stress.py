@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairc.errors import FaircError
-from fairc.report.heatmaps import _cell_text, _figure, heatmaps_file, heatmaps_svg
+from fairc.report.heatmaps import _cell_text, _figure, heatmaps_file
 from fairc.report.stress import describe_stress, method_summary
 from fairc.report.stress_files import save_stress
 from fairc.stress.result import Measure, Scenario, StressResult
@@ -114,8 +114,7 @@ def test_users_text_stays_text_in_the_svg():
     hostile = "$\\oops$ --><script>\x00\uffff性"
     result = replace(result_of("+", method=hostile), sensitive=hostile, positive=hostile)
     had_pyplot = "matplotlib.pyplot" in sys.modules
-    svg = heatmaps_svg(result)
-    assert svg.startswith("<svg")
+    svg = heatmaps_file(result, "svg").decode()
     assert "<script" not in svg
     ids = {element.get("id") for element in ElementTree.fromstring(svg).iter()}
     assert set(re.findall(r'(?:url\(|href=")#([^")]+)', svg)) <= ids

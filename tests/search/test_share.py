@@ -17,7 +17,7 @@ from fairc.search.contrasts import contrasted
 from fairc.search.models import model_problem
 from fairc.search.pairs import best_pairs
 from fairc.search.programs import program_problem
-from fairc.search.share import population_share, sampled_share, uniform_share
+from fairc.search.share import population_share, uniform_share
 from fairc.subject import open_subject
 
 CDF = NormalDist().cdf
@@ -98,9 +98,9 @@ def test_a_black_box_is_sampled_and_labelled():
 
 def test_the_uniform_share_ignores_the_population():
     problem = problem_of(COIN + "x = step([(0, 1, 0.9), (1, 4, 0.1)])", "fairnessTarget(x >= s)")
-    uniform, sampled = uniform_share(problem, 60), sampled_share(problem, 5000)
+    uniform = uniform_share(problem, 60)
     assert math.isclose(uniform.value, 0.25, abs_tol=0.012)
-    assert math.isclose(sampled.value, 0.9, abs_tol=0.015)
+    assert holds(population_share(problem, 60).bounds, 0.9)
     assert holds(uniform.interval, uniform.value)
     assert math.isclose(np.ptp(uniform.interval), 3.92 * (0.1875 / 20_000) ** 0.5, rel_tol=0.05)
 

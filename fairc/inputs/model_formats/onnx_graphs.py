@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from fairc.inputs.model_formats.layers import MAX_WEIGHTS, Dense, Layer, NotDense
-from fairc.inputs.model_formats.onnx_operators import OPERATORS, Flow, Label, Node, Refusal
+from fairc.inputs.model_formats.onnx_operators import OPERATORS
 from fairc.inputs.model_formats.onnx_sessions import Session
+from fairc.inputs.model_formats.onnx_values import Flow, Label, Node, Refusal
 
 # Any size but 1, which broadcasting would hide.
 _ROWS = 3

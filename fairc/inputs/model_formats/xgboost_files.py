@@ -12,7 +12,7 @@ import numpy as np
 
 from fairc.inputs.model_formats import ubjson
 from fairc.inputs.model_formats.reconstructors import Pending, require
-from fairc.models.libraries.xgboost_categories import require_listed_categories
+from fairc.inputs.model_formats.xgboost_codes import require_listed_categories
 
 _FLOATS = ("base_weights", "loss_changes", "split_conditions", "sum_hessian")
 _INTEGERS = ("default_left", "left_children", "parents", "right_children", "split_indices")

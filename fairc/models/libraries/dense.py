@@ -21,6 +21,7 @@ from fairc.inputs.model_formats.layers import (
 from fairc.inputs.model_formats.network_files import network_of
 from fairc.ir.nodes import Call, Constant, Expression, Function, Negation, Product, Sum, Variable
 from fairc.models.features import Matrix, require_numbers
+from fairc.models.layers import ACTIVATIONS, named_inputs, unit_sum
 from fairc.models.libraries.dense_estimators import (
     NetworkClassifier,
     NetworkEstimator,
@@ -30,7 +31,7 @@ from fairc.models.libraries.dense_estimators import (
 from fairc.models.outputs import Link, Scores
 from fairc.models.support import Kind, Supported
 from fairc.models.tree_sums import score_names
-from fairc.models.writer import Writer, constant, nonzero_terms, weighted_sum
+from fairc.models.writer import Writer, constant, weighted_sum
 
 MAX_TRANSLATED_WEIGHTS = 1_000_000
 
@@ -63,11 +64,7 @@ def dense_network(model: NetworkEstimator, matrix: Matrix, writer: Writer) -> Sc
     writer.computes_in(network.precision)
     layers, link = _linked(network)
     stages = _stages(layers)
-    units = [
-        writer.define(feature.name, value, ()) if not isinstance(value, Variable) else value
-        for feature in matrix.features
-        for value in [feature.expression]
-    ]
+    units = named_inputs(matrix, writer)
     for depth, (affine, activation) in enumerate(stages, 1):
         width = len(affine.biases) if isinstance(affine, Dense) else len(units)
         if depth == len(stages):
@@ -142,8 +139,7 @@ def _affine(
 ) -> tuple[Expression, list[Expression]]:
     """One unit's sum, and the variables that it reads."""
     if isinstance(layer, Dense):
-        terms = nonzero_terms(layer.weights[:, unit].tolist(), inputs)
-        return weighted_sum(terms, float(layer.biases[unit])), [term for _, term in terms]
+        return unit_sum(layer.weights[:, unit], float(layer.biases[unit]), inputs)
     value: Expression = inputs[unit]
     if layer:
         centred = weighted_sum([(1.0, value)], -float(layer.centres[unit]))
@@ -178,12 +174,12 @@ _FUNCTIONS: dict[str, Callable[..., Expression]] = {
     "leaky_relu": lambda x, slope: _call(
         "max" if slope <= 1 else "min", x, weighted_sum([(slope, x)])
     ),
-    "relu": lambda x: _call("max", x, _ZERO),
-    "sigmoid": lambda x: _call("sigmoid", x),
+    "relu": ACTIVATIONS["relu"],
+    "sigmoid": ACTIVATIONS["logistic"],
     "silu": lambda x: Product((x, _call("sigmoid", x)), (False, False)),
     "softplus": _softplus,
     "softsign": lambda x: Product((x, Sum((_ONE, _call("abs", x)), (False, False))), (False, True)),
-    "tanh": lambda x: _call("tanh", x),
+    "tanh": ACTIVATIONS["tanh"],
 }
 _REPEATING = ("elu", "leaky_relu", "silu", "softplus", "softsign")
 

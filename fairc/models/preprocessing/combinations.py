@@ -15,8 +15,8 @@ from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.preprocessing import PolynomialFeatures
 
 from fairc.ir.header import Column
-from fairc.ir.nodes import And, Conditional, Constant, Expression, Power, Product, Variable
-from fairc.models.conditions import is_condition
+from fairc.ir.nodes import Conditional, Constant, Expression, Power, Product, Variable
+from fairc.models.conditions import all_of, is_condition
 from fairc.models.features import Feature, Lookup, Matrix, Monotone, raw, require_numbers
 from fairc.models.preprocessing.functions import curved
 from fairc.models.writer import Writer
@@ -91,7 +91,7 @@ def _term(factors: Sequence[Feature], matrix: Matrix, writer: Writer) -> Feature
     raised = [_raised(powers[factor], factor.expression) for factor in numbers]
     parts = []
     if tests:
-        parts.append(tests[0] if len(tests) == 1 else And(tuple(tests)))
+        parts.append(all_of(tests))
     if raised:
         parts.append(raised[0] if len(raised) == 1 else Product((*raised,), (False,) * len(raised)))
     # As a choice, a product with a condition stays linear on each side.

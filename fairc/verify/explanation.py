@@ -1,4 +1,4 @@
-"""Where the gap between two groups' rates comes from."""
+"""Where the gap between two groups' rates comes from, as a verification's result holds it."""
 
 from __future__ import annotations
 

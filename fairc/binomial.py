@@ -1,0 +1,27 @@
+"""Confidence intervals for a rate. `risk` is the chance that one misses, over both ends."""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def wilson(rate: ArrayLike, size: ArrayLike, risk: float) -> NDArray[np.float64]:
+    """The low ends, then the high. An approximation, which also takes an effective size."""
+    rate = np.asarray(rate, dtype=np.float64)
+    pull = NormalDist().inv_cdf(1 - risk / 2) ** 2 / np.asarray(size)
+    centre = (rate + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return np.array([np.where(rate > 0, centre - half, 0), np.where(rate < 1, centre + half, 1)])
+
+
+def clopper_pearson(hits: ArrayLike, misses: ArrayLike, risk: float) -> NDArray[np.float64]:
+    """The low ends, then the high. It holds for any rate and size."""
+    from scipy.special import betaincinv
+
+    hits, misses, tail = np.asarray(hits), np.asarray(misses), risk / 2
+    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, tail), 0.0)
+    high = np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1), 1 - tail), 1.0)
+    return np.array([low, high])
