@@ -18,7 +18,10 @@ def describe_audit(result: AuditResult, output: str | None = None) -> str:
         _tables(result),
         _models(result.models),
         _findings(result),
-        [f"No {name.replace('_', ' ')}. {printable(why)}" for name, why in result.skipped.items()],
+        [
+            f"Left out: {name.replace('_', ' ')}. {printable(why)}"
+            for name, why in result.skipped.items()
+        ],
         [] if output is None else [f"The report is in {printable(output)}."],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -24,6 +24,7 @@ from fairc.audit.stages import Stages
 from fairc.cli.main import main
 from fairc.inputs.tables import read_table
 from fairc.population.rows import Rows
+from fairc.report.audit import describe_audit
 from fairc.verify import clock
 
 SIZE = 600
@@ -297,3 +298,8 @@ def test_the_function_keeps_its_name_and_loads_late():
         "import fairc.audit.stages; assert callable(fairc.audit)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_qualifying_by_the_label_leaves_out_the_stress_test(tree, rows):
+    result = fairc.audit(tree, rows, sensitive="sex", label="hired", qualified='hired == "yes"')
+    assert "Left out: stress. It shifts the share of each label" in describe_audit(result)
