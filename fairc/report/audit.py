@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fairc.audit.result import AuditResult, Contender
 from fairc.report.escaping import printable
+from fairc.report.explanation import sources
 from fairc.report.figures import percent, ratio_range, threshold
 from fairc.report.search import search_verdict
 from fairc.report.subgroups import overall_line, subgroups_summary
@@ -60,9 +61,7 @@ def _ratio(result: VerifyResult) -> str:
 def _findings(result: AuditResult) -> list[str]:
     lines = []
     if result.explanation:
-        largest = [
-            each.column for each in result.explanation.contributions if each.value > each.error
-        ]
+        largest = [each.column for each in sources(result.explanation)]
         if largest:
             lines.append(f"The largest sources of the gap: {printable(', '.join(largest[:3]))}.")
     if result.search:

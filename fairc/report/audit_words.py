@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from fairc.plurals import counted
-from fairc.report.explanation import gap_sentences
+from fairc.report.explanation import gap_sentences, sources
 from fairc.report.figures import deciding_range, rate_range, ratio_range, threshold
 from fairc.report.stress import method_summary
 from fairc.report.subgroups import TITLES
@@ -193,10 +193,10 @@ def gap_summary(explanation: Explanation) -> str:
         explanation, group=quoted(explanation.group), reference=quoted(explanation.reference)
     )
     text = " ".join(gap_sentences(named))
-    proxies = [c for c in explanation.contributions if c.kind == "proxy" and c.value > c.error]
+    proxies = [c for c in sources(explanation) if c.kind == "proxy"]
     if not proxies:
         return text
-    return f"{text} The largest proxy is {quoted(max(proxies, key=lambda c: c.value).column)}."
+    return f"{text} The largest proxy is {quoted(proxies[0].column)}."
 
 
 def search_summary(search: SearchResult) -> str:

@@ -66,6 +66,12 @@ def leading(explanation: Explanation) -> tuple[list[Contribution], list[Contribu
     return shown, rest
 
 
+def sources(explanation: Explanation) -> list[Contribution]:
+    """Those that clearly widen the gap, which is negative when the reference is the worse off."""
+    sign = -1 if explanation.gap < -explanation.gap_error else 1
+    return [each for each in explanation.contributions if sign * each.value > each.error]
+
+
 def places_for(explanation: Explanation) -> int:
     return 1 if explanation.gap_error >= 0.003 else 2
 
