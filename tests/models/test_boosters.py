@@ -175,6 +175,9 @@ ENCODINGS = ["native", "numbers", "dense", "sparse", "scaled", "squared", "ordin
     ),
 )
 def test_xgboost_agrees_at_thresholds_and_gaps(encoding, seed, count, missing, options):
+    if encoding == "native":
+        # Earlier releases don't save the categories, so fairc refuses their models.
+        pytest.importorskip("xgboost", minversion="3.1")
     model = xgboost.XGBClassifier(**XGB, **options, missing=missing, enable_categorical=True)
     check(model, seed, lambda merit: classes(merit, count), encoding)
 
