@@ -149,6 +149,9 @@ def _with_encoding(column: Column, entry: dict[str, Any]) -> Column:
     match entry.get("codes"), entry.get("missing_below"), entry.get("draw"):
         case None | list() as codes, None | float() | int() as below, None | str() as draw:
             kinds = (str,) if column.kind == "text" else (int, float)
+            numbers = (v for v in (below, *(codes or ())) if isinstance(v, int | float))
+            if not all(abs(number) <= sys.float_info.max for number in numbers):
+                raise ValueError("column")
             if codes is None:
                 return replace(column, missing_below=below, draw=draw)
             if all(type(code) in kinds for code in codes) and len(set(codes)) == len(codes):

@@ -17,6 +17,7 @@ Line: TypeAlias = tuple[int, str, str, tuple[str, ...]]
 
 _QUOTED = "|".join(rf"{q}[^{q}\\\n]*+(?:\\.[^{q}\\\n]*+)*+{q}" for q in "\"'`")
 _LITERAL = re.compile(_QUOTED)
+_CLOSED = re.compile(rf"(?:[^\"'`]++|{_QUOTED})*+")
 _BEFORE_COMMENT = re.compile(rf"(?:[^#\"'`]++|{_QUOTED})*+(?=#)")
 _LITERAL_OR_BRACKET = re.compile(rf"{_QUOTED}|[][()]")
 _NEEDS_SCAN = re.compile(r"[#(\[\\]")
@@ -66,12 +67,14 @@ class Source:
             code = without_comment(line)
             if len(code) < len(line):
                 comments.append(line[len(code) :])
-            bare = _LITERAL.sub("", code)
+            # Past an unclosed quote, every later one would be scanned to the end of the line.
+            closed = _CLOSED.fullmatch(code) is not None
+            bare = _LITERAL.sub("", code) if closed else ""
             open_brackets += bare.count("(") + bare.count("[") - bare.count(")") - bare.count("]")
             continued = line.endswith("\\") and code == line
             pieces.append(code[:-1] if continued else code)
             # An unclosed quote ends the line, so that it is reported and not the bracket round it.
-            ended = (open_brackets <= 0 and not continued) or any(q in bare for q in "\"'`")
+            ended = (open_brackets <= 0 and not continued) or not closed
             following = None if ended else next(rest, None)
             if following is None:
                 joined = number, indent, "\n".join(pieces), tuple(comments)

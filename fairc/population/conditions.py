@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from typing import Any, assert_never
 
 from fairc.errors import FaircError
@@ -28,11 +30,14 @@ from fairc.ir.nodes import (
 )
 from fairc.ir.parser import parse_condition
 from fairc.ir.printer import render_expression
-from fairc.ir.walk import variables
+from fairc.ir.walk import MAX_NESTING, depth, variables
 from fairc.population.logic import tests
 from fairc.population.rows import Rows
 
-_QUOTED = re.compile(r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+# An escaped quote opens no text, or each of a run of them would be scanned to the end.
+_QUOTED = re.compile(r"""`[^`]*`|(?<!\\)(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')""")
+# A group's mark puts its condition inside a few more levels, and must still load.
+MAX_DEPTH = MAX_NESTING - 10
 _TEST = re.compile(r"[<>=`]|\b(?:in|is|and|or|not)\b")
 
 
@@ -53,6 +58,8 @@ def read_condition(text: object, rows: Rows, flag: str) -> Expression:
     except FaircError:
         _check_backticks(text, rows, flag)
         raise
+    if depth(condition) > MAX_DEPTH:
+        raise FaircError(f"{flag}: the condition nests more than {MAX_DEPTH} deep; simplify it")
     condition = _respell(condition, rows, columns)
     named = variables(condition)
     if unknown := [name for name in named if name not in rows.names]:
@@ -73,11 +80,14 @@ def read_condition(text: object, rows: Rows, flag: str) -> Expression:
 def _respell(condition: Expression, rows: Rows, columns: Spellings[str | int]) -> Expression:
     """The condition with its names and texts in the table's own case and padding."""
 
+    @cache
+    def spellings(variable: str) -> Spellings[str]:
+        return Spellings(rows[variable].levels, VALUES)
+
     def text_of(operand: Expression, value: Any) -> Any:
         if isinstance(value, str) and isinstance(operand, Variable) and operand.name in rows.names:
-            column = rows[operand.name]
-            if column.is_text and (found := Spellings(column.levels, VALUES).find(value)):
-                return found
+            found = rows[operand.name].is_text and spellings(operand.name).find(value)
+            return found or value
         return value
 
     def respelt(node: Any) -> Any:
@@ -135,12 +145,10 @@ def _is_text(expression: Expression, rows: Rows, flag: str) -> bool:
         case Draw():
             return False
         case Compare("==" | "!=", left, right):
-            _check_equality(left, right, rows, flag)
-            _check_equality(right, left, rows, flag)
+            _check_equality(left, [right], rows, flag)
             return False
         case Member(operand, values):
-            for value in values:
-                _check_equality(operand, Constant(value), rows, flag)
+            _check_equality(operand, map(Constant, values), rows, flag)
             return False
         case IsMissing(operand):
             _is_text(operand, rows, flag)
@@ -164,16 +172,20 @@ def _is_text(expression: Expression, rows: Rows, flag: str) -> bool:
     return False
 
 
-def _check_equality(left: Expression, right: Expression, rows: Rows, flag: str) -> None:
-    if _is_text(left, rows, flag) != _is_text(right, rows, flag):
-        text, number = (left, right) if _is_text(left, rows, flag) else (right, left)
-        raise FaircError(
-            f"{flag}: {render_expression(text)} is text, so it never equals"
-            f" {render_expression(number)}, which is a number"
-        )
-    match left, right:
-        case Variable(name), Constant(str(value)) if value not in rows[name].levels:
+def _check_equality(left: Expression, others: Iterable[Expression], rows: Rows, flag: str) -> None:
+    """Each side is visited once, or the work would multiply with every level of nesting."""
+    left_is_text = _is_text(left, rows, flag)
+    for right in others:
+        if left_is_text != _is_text(right, rows, flag):
+            text, number = (left, right) if left_is_text else (right, left)
             raise FaircError(
-                f"{flag}: no row of {rows.source} has {value!r} in column {name!r};"
-                f" {suggest(value, rows[name].levels)}"
+                f"{flag}: {render_expression(text)} is text, so it never equals"
+                f" {render_expression(number)}, which is a number"
             )
+        match left, right:
+            case (Variable(name), Constant(str(value))) | (Constant(str(value)), Variable(name)):
+                if value not in rows[name].levels:
+                    raise FaircError(
+                        f"{flag}: no row of {rows.source} has {value!r} in column {name!r};"
+                        f" {suggest(value, rows[name].levels)}"
+                    )

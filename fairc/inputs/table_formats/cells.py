@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +11,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from fairc.inputs.table_formats.accents import composed
 
 PADDING = " \t\n\r\0\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "#N/A", "<NA>", r"\N")
@@ -178,8 +179,7 @@ def _compose(values: pa.Array) -> pa.Array:
     """An accent stored apart from its letter would make a second group that looks the same."""
     if pc.all(pc.string_is_ascii(values)).as_py():
         return values
-    composed = [unicodedata.normalize("NFC", cell) for cell in values.to_pylist()]
-    return pa.array(composed, values.type)
+    return pa.array(list(map(composed, values.to_pylist())), values.type)
 
 
 def _all(values: pa.Array, pattern: str) -> bool:

@@ -24,6 +24,7 @@ from fairc.inputs.table_formats.headers import (
     tidy,
     usual_width,
 )
+from fairc.inputs.table_formats.quotes import cut_outside_quotes, with_plain_quotes
 from fairc.inputs.table_formats.records import SPACES, OpenQuoteError, Record, split_records
 from fairc.inputs.table_formats.table_limits import MAX_COLUMNS, MAX_LINE_BYTES, check_shape
 
@@ -128,7 +129,7 @@ class _Body:
             if skip:
                 *above, block = block.split(b"\n", skip)
                 skip -= len(above)
-            block, rest = _cut_outside_quotes(rest + block)
+            block, rest = cut_outside_quotes(rest + block)
             if not block:
                 continue
             count = block.count(b"\n")
@@ -164,17 +165,17 @@ class _Body:
     def _regular(self, block: bytes, line: int, count: int) -> Batch | None:
         """The block's rows, if all have the right width and pyarrow can't mistake a quote."""
         separator = self.separator
-        if self.footer:
+        # pyarrow would give each blank line a whole row of cells.
+        if self.footer or count * self.width > 4 * len(block):
             return None
         if separator == SPACES and (b"\t" in block or b"  " in block or _has_margin(block)):
             if b'"' in block:
                 return None
             block = b"".join(b" ".join(row.split()) + b"\n" for row in block.splitlines())
         if b'"' in block:
-            mark = f"\\x{ord(separator):02x}"
-            pattern = f'^(?:(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)[{mark}\\n])*$'
-            if not pc.match_substring_regex(pa.array([block]), pattern)[0].as_py():
+            if (plain := with_plain_quotes(block, separator)) is None:
                 return None
+            block = plain
         names = [str(j) for j in range(self.width)]
         try:
             table = csv.read_csv(
@@ -221,7 +222,7 @@ class _Body:
         blank = not "".join(cells).strip(PADDING)
         apart, self.after_blank = self.after_blank, blank
         if blank:
-            return Record(record.line, [""] * width)
+            return Record(record.line, [])
         fits = self.grid.layout.needed <= len(cells) and not "".join(cells[width:]).strip(PADDING)
         if is_comment(record) and (not fits or (len(cells) == 1 and width > 1)):
             self.comments.append(record.line)
@@ -275,16 +276,3 @@ class _Body:
 
 def _has_margin(block: bytes) -> bool:
     return block.startswith(b" ") or b"\n " in block or b" \n" in block
-
-
-def _cut_outside_quotes(block: bytes) -> tuple[bytes, bytes]:
-    """Move a last record whose quote is open to the next block, so that this one is regular."""
-    if b'"' not in block:
-        return block, b""
-    end, quotes = len(block), block.count(b'"')
-    for _ in range(100):
-        if quotes % 2 == 0 and end:
-            return block[:end], block[end:]
-        start = block.rfind(b"\n", 0, max(end - 1, 0)) + 1
-        end, quotes = start, quotes - block.count(b'"', start, end)
-    return block, b""

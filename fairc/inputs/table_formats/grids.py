@@ -23,15 +23,19 @@ TOTAL = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Some rows: each column's cells, and each row's line."""
+    """Some rows: each column's cells, and each row's line. `blanks` are lines without a row."""
 
     columns: list[pa.Array]
     lines: np.ndarray
+    blanks: Sequence[int] = ()
 
     @staticmethod
     def of(records: Sequence[Record], width: int) -> Batch:
-        columns = [pa.array([r.cells[j] for r in records], pa.string()) for j in range(width)]
-        return Batch(columns, np.array([record.line for record in records], dtype=np.int64))
+        """A record without cells is a blank line, which costs nothing however wide the table."""
+        rows = [record for record in records if record.cells]
+        columns = [pa.array([row.cells[j] for row in rows], pa.string()) for j in range(width)]
+        blanks = [record.line for record in records if not record.cells]
+        return Batch(columns, np.array([row.line for row in rows], dtype=np.int64), blanks)
 
     def keep(self, wanted: np.ndarray) -> Batch:
         mask = pa.array(wanted)
@@ -81,6 +85,7 @@ def data_rows(grid: Grid) -> Iterator[Batch]:
     repeats: list[int] = []
     held: Batch | None = None
     for batch in grid.batches:
+        empty.append(np.array(batch.blanks, dtype=np.int64))
         batch = Batch([_strip(column) for column in batch.columns], batch.lines)
         unwanted = _equal(batch, [""] * layout.width)
         empty.append(batch.lines[unwanted])
@@ -102,7 +107,7 @@ def data_rows(grid: Grid) -> Iterator[Batch]:
         held = batch
     if held is None:
         return
-    blanks = np.concatenate(empty)
+    blanks = np.sort(np.concatenate(empty))
     end = _footer_start(held, blanks)
     grid.note("skipped, as empty", blanks[blanks < held.lines[end - 1]].tolist())
     grid.note("skipped, as a repeat of the header", repeats)
@@ -151,7 +156,7 @@ def _footer_start(batch: Batch, blanks: np.ndarray) -> int:
         else:
             apart = bool(((blanks > batch.lines[max(0, i - 5)]) & (blanks < batch.lines[i])).any())
             sparse = 2 * len(filled) < len(cells) and len(filled) <= 2
-            prose = re.search(r":|^[#*(©]|(\S+ ){3}", label) is not None
+            prose = re.search(r":|^[#*(©]|\S \S+ \S+ ", label) is not None
             if not (sparse and (apart or prose or (among_numbers and len(filled) == 1))):
                 break
         end = i

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bz2
 import gzip
 import lzma
+import os
 import re
 import tempfile
 import zipfile
@@ -24,6 +25,8 @@ Format = Literal["text", "workbook", "parquet", "feather", "npy"]
 
 MAX_LAYERS = 3
 CHUNK = 1 << 20
+# The most that gzip can shrink anything.
+DEFLATE_RATIO = 1032
 SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
@@ -102,6 +105,8 @@ def _unpack(file: IO[bytes], packing: str, stack: ExitStack) -> Any:
     """A stream of what is inside, or None for a zip file that is a workbook."""
     if packing == "zstd":
         return stack.enter_context(pa.CompressedInputStream(file, "zstd"))
+    if packing == "gzip":
+        _check_stated_size(file)
     if packing != "zip":
         opener: Any = {"gzip": gzip.open, "bz2": bz2.open, "xz": lzma.open}[packing]
         return stack.enter_context(opener(file))
@@ -112,6 +117,16 @@ def _unpack(file: IO[bytes], packing: str, stack: ExitStack) -> Any:
     member = _only_table(archive)
     check_bytes(archive.getinfo(member).file_size, "the decompressed file")
     return stack.enter_context(archive.open(member))
+
+
+def _check_stated_size(file: IO[bytes]) -> None:
+    """A gzip file ends with its content's size modulo 4 GiB, which is never more than the truth."""
+    packed = file.seek(0, os.SEEK_END)
+    file.seek(max(packed - 4, 0))
+    stated = int.from_bytes(file.read(4), "little")
+    file.seek(0)
+    if stated <= packed * DEFLATE_RATIO:
+        check_bytes(stated, "the gzip file is cut short, or the decompressed file")
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:

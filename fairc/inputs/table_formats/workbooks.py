@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import datetime
-import re
-import zipfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
@@ -14,7 +13,8 @@ from fairc.inputs.spelling import listing
 from fairc.inputs.table_formats.grids import Batch, Grid
 from fairc.inputs.table_formats.headers import HEAD_RECORDS, count_hits, find_layout, tidy
 from fairc.inputs.table_formats.records import Record
-from fairc.inputs.table_formats.table_limits import MAX_SHEET_CELLS, check_shape
+from fairc.inputs.table_formats.sheet_extents import check_extents
+from fairc.inputs.table_formats.table_limits import check_shape
 
 BATCH_CELLS = 500_000
 
@@ -46,55 +46,33 @@ def read_workbook(file: IO[bytes], expected: Collection[str], named: bool) -> Gr
 def _load_sheets(file: IO[bytes]) -> list[Any]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    try:
-        _check_extents(file)
+    with _refusing("open it, and save it again without a password"):
+        check_extents(file)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         found = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
         shown = [about for about in found if about.visible == SheetVisibleEnum.Visible]
         sheets = [book.get_sheet_by_name(about.name) for about in shown or found]
-    except (FaircError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except BaseException as error:  # A panic in calamine is no Exception.
-        raise FaircError(
-            f"cannot read the workbook ({' '.join(str(error).split())}); open it, and save it"
-            " again without a password"
-        ) from None
     return [sheet for sheet in sheets if sheet.start is not None]
 
 
-def _check_extents(file: IO[bytes]) -> None:
-    """calamine allots every cell up to the farthest, so one stray cell could take all memory."""
-    if not zipfile.is_zipfile(file):
-        return
-    with zipfile.ZipFile(file) as archive:
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            with archive.open(name) as part:
-                chunk = part.read(1 << 20)
-                stated = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', chunk)
-                if stated and _column(stated[1]) * int(stated[2]) <= MAX_SHEET_CELLS:
-                    continue
-                # The stated extent counts cells that have a format and no value.
-                rows = columns = 0
-                while chunk:
-                    cells = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>(?!</c>)', chunk)
-                    rows = max([rows, *(int(row) for _, row in cells[-1:])])
-                    columns = max([columns, *map(_column, {letters for letters, _ in cells})])
-                    check_shape(rows, columns, sheet=True)
-                    more = part.read(1 << 20)
-                    chunk = more and chunk[-200:] + more
-
-
-def _column(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+@contextmanager
+def _refusing(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except (FaircError, KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in calamine is no Exception.
+        cause = " ".join(str(error).split())
+        raise FaircError(f"cannot read the workbook ({cause}); {advice}") from None
 
 
 def _records(sheet: Any) -> Iterator[Record]:
     # The rows come from the sheet's first, and the cells from the first column in use.
-    for line, row in enumerate(sheet.iter_rows(), 1):
-        yield Record(line, [_text(value) for value in row[-sheet.width :]])
+    with _refusing("look for a cell whose number is too large for its date or time format"):
+        for line, row in enumerate(sheet.iter_rows(), 1):
+            blank = row.count("") == len(row)
+            yield Record(line, [] if blank else [_text(value) for value in row[-sheet.width :]])
 
 
 def _head(sheet: Any) -> list[Record]:
