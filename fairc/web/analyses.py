@@ -124,7 +124,7 @@ def _search(task: Task) -> dict[str, Any]:
 def _discover(task: Task) -> SubgroupsResult:
     options = {name: value for name, value in task.options.items() if name != "pattern"}
     if "weight" in options:
-        raise FaircError("Subgroups counts rows, and can't use weights. Leave the weight out.")
+        raise FaircError("Subgroups counts rows, and can't use weights. Set --weight to None.")
     defaults = fairc.subgroups.__kwdefaults__ or {}
     thresholds = ("metric", "min_size", "delta", "max_length")
     question = checked_question(*(options.pop(name, defaults[name]) for name in thresholds))

@@ -21,7 +21,7 @@ KINDS = {
     "subgroups": (*_PATTERNS, "positive"),
     "rows": (*_PATTERNS, "positive", "pattern"),
     "stress": (*_SHIFTS, "positive"),
-    "report": (*_GROUPS, "epsilon", "timeout", "no_rows"),
+    "report": (*_GROUPS, "epsilon", "timeout", "no_rows", "positive"),
     "repair": _PAIRS,
 }
 _NEEDED = {"stress": ("label",), "repair": ("label",), "rows": ("pattern",)}

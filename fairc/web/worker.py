@@ -21,6 +21,7 @@ from fairc.errors import FaircError, InternalError
 _ADVICE = {
     "if you trust whoever made it, pass --trust": "this page never loads such a file, so save the "
     "model with standard parts only",
+    "give the model itself to verify": "use the Verdict tab",
     " with --names": " in the file's first line",
 }
 _PR_SET_PDEATHSIG = 1

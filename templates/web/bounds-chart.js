@@ -37,7 +37,8 @@ export function boundsChart(trace, limit, description) {
     ]),
     band,
     across(limit, "limit"),
-    shape("text", { class: "limit-name", x: "99%", y: y(limit) - 5, ...right }, `fair from ${limit}`),
+    // On the left, where the band is still wide, so that it never hides the latest bounds.
+    shape("text", { class: "limit-name", x: 6, y: y(limit) + 15 }, `fair from ${limit}`),
     shape("text", { x: 0, y: BOTTOM + 18 }, "0 s"),
     shape("text", { x: "100%", y: BOTTOM + 18, ...right }, `${Number(end.toPrecision(2))} s`),
   );

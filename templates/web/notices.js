@@ -10,7 +10,7 @@ const SETTINGS = {
   sensitive: "Sensitive columns",
   positive: "Positive class",
   weight: "Sample weights",
-  "min-group": "Fewest rows in a group",
+  "min-group": "Smallest group",
   timeout: "Time limit in seconds",
   qualified: "Compare only those who qualify",
   categorical: "Numbers that are codes",

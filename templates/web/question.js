@@ -18,10 +18,8 @@ function labelValues() {
   return held.table?.columns.find((column) => column.name === byId("label").value)?.values ?? [];
 }
 
-export function positiveClass() {
-  const favourable = byId("favourable").value;
-  return byId("positive").value || (labelValues().includes(favourable) ? favourable : null);
-}
+/** It mustn't follow the favourable class: a high risk score would then predict the good outcome. */
+export const positiveClass = () => byId("positive").value || null;
 
 export function requireLabel() {
   if (!byId("label").value) throw new Error("This needs true outcomes. Choose the label in step 2.");
@@ -89,7 +87,8 @@ function fillClasses(suggested) {
   const sides = [["high", "At the cutoff or above"], ["low", "Below the cutoff"]];
   const classes = regressor ? sides : (held.model?.classes ?? labelValues());
   fill(menu, [["", "Choose a class"], ...classes], suggested, menu.value);
-  fill(byId("positive"), [["", "The favourable class"], ...labelValues()], byId("positive").value);
+  const positives = [["", "The second class"], ...(regressor ? sides : labelValues())];
+  fill(byId("positive"), positives, suggested, byId("positive").value);
   byId("cutoff-hint").textContent = regressor
     ? "This model gives a number. Say where high values start."
     : "Optional: the score from which people get that class.";

@@ -3,11 +3,15 @@
 import { Analysis } from "./analysis.js";
 import { byId } from "./dom.js";
 import { finding, warnings } from "./notices.js";
-import { verdictOptions } from "./question.js";
+import { positiveClass, verdictOptions } from "./question.js";
 
 export function startReport() {
   new Analysis("report", {
-    options: () => ({ ...verdictOptions(), no_rows: byId("no-rows").checked }),
+    options: () => ({
+      ...verdictOptions(),
+      positive: positiveClass(),
+      no_rows: byId("no-rows").checked,
+    }),
     draw: ({ result }, downloads) => [finding("plain", result), warnings(result.warnings), downloads],
     downloads: { "report.html": "the report", "report.json": "its figures (JSON)" },
   });

@@ -1,7 +1,7 @@
 // The Stress test tab.
 
 import { Analysis } from "./analysis.js";
-import { byId, element } from "./dom.js";
+import { byId, element, hint } from "./dom.js";
 import { fixed, percent, range } from "./figures.js";
 import { onFiles } from "./files.js";
 import { fillBoxes, numberIn, ticked } from "./menus.js";
@@ -46,6 +46,8 @@ function draw({ result, files }, downloads) {
   return [
     finding("plain", result),
     warnings(result.warnings),
+    hint(`The sensitive group is ${result.data.sensitive}, and the positive class is `,
+      `“${result.data.positive}”.`),
     scrolling("The heatmaps", element("img", { src: files["heatmaps.svg"], alt }), "heatmaps"),
     element("details", {}, summary, scenariosTable(result.data.scenarios)),
     downloads,

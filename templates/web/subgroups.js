@@ -45,6 +45,7 @@ function options() {
     delta: numberIn("delta"),
     max_length: numberIn("max-length"),
     positive: positiveClass(),
+    weight: byId("weight").value,
   };
 }
 

@@ -21,7 +21,7 @@ class Server:
     log: Path
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def start_server(tmp_path_factory):
     processes = []
 
@@ -34,7 +34,8 @@ def start_server(tmp_path_factory):
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,
-                env={**os.environ, "TMPDIR": str(temporary)},
+                # A pool of processes would only import the libraries again.
+                env={**os.environ, "TMPDIR": str(temporary), "LOKY_MAX_CPU_COUNT": "1"},
             )
         processes.append(process)
         found = re.search(r"(http://127\.0\.0\.1:(\d+))/\?token=(\w+)", process.stdout.readline())
@@ -51,6 +52,10 @@ def start_server(tmp_path_factory):
             process.kill()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server(start_server):
-    return start_server()
+    """Shared, since each new worker takes seconds to import its libraries."""
+    server = start_server("--max-upload", "1")
+    yield server
+    assert server.token not in server.log.read_text()
+    assert "Traceback" not in server.log.read_text()

@@ -1,6 +1,7 @@
 """The page of `fairc serve`, in Chromium, against a real server."""
 
 import csv
+import json
 import os
 import pickle
 import re
@@ -41,23 +42,28 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
-@pytest.fixture
-def page(browser, server):
-    """A narrow window. Any test fails on a console error, a dialog or a request to elsewhere."""
-    context = browser.new_context(viewport={"width": 360, "height": 740})
-    context.set_default_timeout(PATIENCE)
-    page = context.new_page()
-    page.faults, requested = [], []
+@pytest.fixture(scope="module")
+def window(browser):
+    """A narrow window, which the tests share because opening one is slow."""
+    page = browser.new_context(viewport={"width": 360, "height": 740}).new_page()
+    page.set_default_timeout(PATIENCE)
+    page.faults, page.requested = [], []
     page.on("console", lambda note: note.type == "error" and page.faults.append(note.text))
     page.on("pageerror", lambda error: page.faults.append(str(error)))
     page.on("dialog", lambda dialog: (page.faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto(server.address)
-    yield page
-    context.close()
-    assert page.faults == []
-    assert [url for url in requested if not url.startswith("http://127.0.0.1:")] == []
-    assert len({url.split("/")[2] for url in requested}) == 1
+    page.on("request", lambda request: page.requested.append(request.url))
+    return page
+
+
+@pytest.fixture
+def page(window, server):
+    """Freshly loaded. Any test fails on a console error, a dialog or a request to elsewhere."""
+    window.faults, window.requested = [], []
+    window.goto(server.address)
+    yield window
+    window.unroute_all()
+    assert window.faults == []
+    assert [url for url in window.requested if not url.startswith(f"{server.origin}/")] == []
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +95,10 @@ def upload(page, kind, path):
 
 
 def ask_about_hostile(page, hostile):
-    upload(page, "table", hostile[2] / "rows.csv")
-    upload(page, "model", hostile[2] / "model.pkl")
+    expect(page.locator("#table-summary")).not_to_be_empty()
+    if "rows.csv" not in page.locator("#table-summary").inner_text():
+        upload(page, "table", hostile[2] / "rows.csv")
+        upload(page, "model", hostile[2] / "model.pkl")
     expect(page.locator("#table-summary")).to_have_text("rows.csv: 400 rows, 3 columns")
     page.get_by_label("Label", exact=True).select_option(LABEL)
     page.get_by_label("Favourable class").select_option("<b>yes</b>")
@@ -143,7 +151,7 @@ def tab_to(page, target):
     pytest.fail(f"Tab never reaches {target}")
 
 
-def test_hostile_names_stay_text_from_upload_to_download(page, hostile):
+def test_hostile_names_stay_text_from_upload_to_download(page, hostile, server):
     rows, model, _ = hostile
     ask_about_hostile(page, hostile)
 
@@ -173,8 +181,15 @@ def test_hostile_names_stay_text_from_upload_to_download(page, hostile):
     repaired = pickle.loads(download(page, "the repaired model").read_bytes())
     assert (repaired.predict(rows) == rows[LABEL]).mean() > 0.6
 
+    page.get_by_text("More settings", exact=True).click()
+    page.get_by_label("Positive class").select_option("<b>yes</b>")
     run(page, "Report")
+    assert (
+        json.loads(download(page, "its figures").read_bytes())["stress"]["positive"] == "<b>yes</b>"
+    )
     report = download(page, "the report").read_text(encoding="utf-8")
+    assert "rows.csv" in report
+    assert str(server.temporary) not in report
     assert "&lt;script&gt;alert(1)" in report
     assert GROUP not in report
 
@@ -221,27 +236,21 @@ def test_subgroups_follow_the_thresholds_and_open_to_their_rows(page, hostile):
     assert len(records(download(page, "the rows"))) == wanted[-1].size
 
 
-def test_the_example_works_by_keyboard_alone(page):
-    tab_to(page, page.get_by_role("button", name="Start from the example"))
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("The example is synthetic")).to_be_visible()
-    tab_to(page, page.get_by_role("button", name="Verify", exact=True))
-    page.keyboard.press("Enter")
-    panel = finish(page, page.get_by_role("tabpanel"))
-    expect(panel.get_by_role("heading", name="Unfair: proved")).to_be_visible()
-    expect(panel.get_by_role("img", name="Fair is 0.9 or more")).to_be_visible()
+def test_a_condition_predicts_the_second_class_whichever_is_favourable(page, hostile):
+    rows = hostile[0]
+    ask_about_hostile(page, hostile)
+    page.get_by_role("tab", name="Subgroups").click()
+    page.get_by_label("Metric").select_option("fpr")
+    page.get_by_text("How to search").click()
+    for at, choice in enumerate([SKILL, "<=", "1"]):
+        page.locator("#prediction").get_by_role("combobox").nth(at).select_option(value=choice)
+    panel = run(page, "Subgroups")
+    rate = (rows[SKILL] <= 1)[rows[LABEL] != "no"].mean()
+    assert f"false-positive rate {rate:.1%}" in panel.inner_text()
 
-    for key in ["Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", "Space"]:
-        page.keyboard.press(key)
-    expect(page.get_by_role("tab", selected=True)).to_have_text("Program")
-    finish(page, panel)
-    tab_to(page, page.get_by_role("button", name="Download the program"))
-    with page.expect_download() as started:
-        page.keyboard.press("Enter")
-    assert "def popModel" in started.value.path().read_text(encoding="utf-8")
-
-    unnamed = "all => all.filter(c => !c.labels.length && !c.ariaLabel).map(c => c.outerHTML)"
-    assert page.locator("select, input:not([hidden])").evaluate_all(unnamed) == []
+    page.get_by_text("More settings", exact=True).click()
+    page.get_by_label("Sample weights").select_option(SKILL)
+    expect(start(page, "Subgroups").get_by_role("alert")).to_contain_text("can't use weights")
 
 
 def test_a_cancelled_job_stops_and_the_next_one_runs(page, hostile):
@@ -259,8 +268,8 @@ def test_a_cancelled_job_stops_and_the_next_one_runs(page, hostile):
     expect(panel.locator("button.primary")).to_be_focused()
 
     page.get_by_label("Scenarios", exact=True).select_option("3")
-    page.get_by_label("Runs of each").fill("1")
-    assert "reweighing" in run(page, "Stress test").inner_text()
+    page.get_by_label("as it is").check()
+    assert "9 scenarios" in run(page, "Stress test").inner_text()
 
 
 def test_a_bad_file_and_a_missing_choice_get_clear_messages(page, hostile, tmp_path):
@@ -284,17 +293,37 @@ def test_a_bad_file_and_a_missing_choice_get_clear_messages(page, hostile, tmp_p
 
 def test_files_replaced_in_another_window_are_noticed(page, hostile, server):
     ask_about_hostile(page, hostile)
-    other = page.context.new_page()
-    other.goto(server.address)
-    upload(other, "model", hostile[2] / "model.pkl")
+    model = (hostile[2] / "model.pkl").read_bytes()
+    assert page.request.put(f"{server.origin}/api/model?name=model.pkl", data=model).ok
     expect(start(page, "Verdict").get_by_role("alert")).to_contain_text("in another window")
 
 
-# Last, since it stops the server that the others share.
-def test_the_page_says_when_the_server_has_gone(page, server):
+def test_the_example_works_by_keyboard_alone(page):
+    tab_to(page, page.get_by_role("button", name="Start from the example"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("The example is synthetic")).to_be_visible()
+    tab_to(page, page.get_by_role("button", name="Verify", exact=True))
+    page.keyboard.press("Enter")
+    panel = finish(page, page.get_by_role("tabpanel"))
+    expect(panel.get_by_role("heading", name="Unfair: proved")).to_be_visible()
+    expect(panel.get_by_role("img", name="Fair is 0.9 or more")).to_be_visible()
+
+    for key in ["Shift+Tab", "Shift+Tab", "ArrowRight", "Tab", "Space"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Program")
+    finish(page, panel)
+    tab_to(page, page.get_by_role("button", name="Download the program"))
+    with page.expect_download() as started:
+        page.keyboard.press("Enter")
+    assert "def popModel" in started.value.path().read_text(encoding="utf-8")
+
+    unnamed = "all => all.filter(c => !c.labels.length && !c.ariaLabel).map(c => c.outerHTML)"
+    assert page.locator("select, input:not([hidden])").evaluate_all(unnamed) == []
+
+
+def test_the_page_says_when_the_server_has_gone(page):
     expect(page.locator("#table-summary")).not_to_be_empty()
-    server.process.terminate()
-    server.process.wait(20)
+    page.route("**/api/**", lambda route: route.abort("connectionrefused"))
     page.get_by_role("button", name="Start from the example").click()
     expect(page.locator("#files").get_by_role("alert")).to_contain_text("server doesn't answer")
     assert "ERR_CONNECTION" in page.faults.pop()

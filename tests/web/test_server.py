@@ -15,6 +15,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import fairc
+from fairc.cli import serve_command
 from fairc.cli.main import main
 from fairc.example import biased_applicants, synthetic_applicants, train
 from fairc.web.uploads import stored_name
@@ -96,23 +97,10 @@ def is_gone(process):
         return True
 
 
-@pytest.fixture(scope="module")
-def server(start_server):
-    server = start_server("--max-upload", "1")
-    yield server
-    assert server.token not in server.log.read_text()
-    assert "Traceback" not in server.log.read_text()
-
-
 @pytest.fixture
 def example(server):
     state = ask(server, "GET", "/api/state")
     return state if state["suggested"] else ask(server, "POST", "/api/example")
-
-
-def test_a_job_needs_a_table(server):
-    refused = ask(server, "POST", "/api/jobs", {"kind": "verify", "options": CHOICES}, 400)
-    assert "Upload a table" in refused["error"]
 
 
 @pytest.mark.parametrize(
@@ -233,18 +221,6 @@ def test_stress_counts_its_fits_and_draws(server, example):
     job = run(server, "stress", **CHOICES, grid=2, seeds=1, size=200, method=["baseline"])
     assert job["progress"]["done"] == job["progress"]["total"] == 4
     assert b"<svg" in download(server, job, "heatmaps.svg")
-
-
-def test_the_repaired_model_predicts(server, example):
-    job = run(server, "repair", **CHOICES, budget=200)
-    model = pickle.loads(download(server, job, "repaired.pkl"))
-    assert set(model.predict(biased_applicants(200))) == {"hire", "reject"}
-
-
-def test_the_report_leads_to_the_files_by_their_names(server, example):
-    job = run(server, "report", **CHOICES, no_rows=True)
-    assert b"synthetic_applicants.csv" in download(server, job, "report.html")
-    assert json.loads(download(server, job, "report.json"))["format"] == 1
 
 
 def test_a_bad_value_fails_only_its_job(server, example):
@@ -376,8 +352,10 @@ def test_a_limit_stops_a_job_and_a_signal_leaves_nothing(start_server, flag, lim
     assert "Traceback" not in server.log.read_text()
 
 
-def test_workers_die_with_a_server_that_is_killed(start_server):
+def test_a_job_needs_a_table_and_workers_die_with_a_server_that_is_killed(start_server):
     server = start_server()
+    refused = ask(server, "POST", "/api/jobs", {"kind": "verify", "options": CHOICES}, 400)
+    assert "Upload a table" in refused["error"]
     children = eventually(lambda: workers(server))
     server.process.kill()
     assert eventually(lambda: all(map(is_gone, children)))
@@ -390,3 +368,11 @@ def test_a_port_in_use_or_a_bad_limit_is_bad_input(capsys):
     for flag, value in (("--port", "70000"), ("--max-upload", "0"), ("--job-memory", "nan")):
         assert main(["serve", flag, value]) == 2
         assert flag in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("loopback", [True, False])
+def test_only_a_server_that_others_can_reach_warns(capsys, loopback):
+    serve_command._announce("http://name.test:1/?token=a", loopback)
+    printed = capsys.readouterr()
+    assert printed.out == "Open http://name.test:1/?token=a\n"
+    assert ("other machines can reach" in printed.err) is not loopback
