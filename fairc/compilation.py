@@ -18,7 +18,8 @@ from fairc.ir.nodes import Code
 from fairc.models.check import check_translation
 from fairc.models.writer import Translation
 from fairc.population.fairtear import fit_fairtear
-from fairc.population.groups import Grouping, find_groups
+from fairc.population.grouping import Grouping
+from fairc.population.groups import find_groups
 from fairc.population.mixture import fit_mixture
 from fairc.program import Program
 from fairc.recipe import Recipe

@@ -22,7 +22,7 @@ from fairc.compilation import Compilation, grouping_of
 from fairc.errors import FaircError
 from fairc.explanation.attribution import explained
 from fairc.population.conditions import read_condition
-from fairc.population.groups import Grouping
+from fairc.population.grouping import Grouping
 from fairc.program import Program
 from fairc.recipe import Recipe
 from fairc.search.result import SearchResult

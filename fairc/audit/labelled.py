@@ -13,7 +13,7 @@ from fairc.errors import FaircError
 from fairc.ir.printer import render_expression
 from fairc.labels import favourable_labels, true_labels
 from fairc.population.fitted import REVEALING_ROWS
-from fairc.population.groups import Grouping
+from fairc.population.grouping import Grouping
 from fairc.stress.course import run_stress
 from fairc.stress.result import StressResult
 from fairc.stress.shifts import grid_shares

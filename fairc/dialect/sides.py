@@ -9,7 +9,7 @@ import numpy as np
 from fairc.dialect.refusal import no_form
 from fairc.inputs.spelling import listing
 from fairc.ir.nodes import Comment
-from fairc.population.groups import Grouping
+from fairc.population.grouping import Grouping
 
 
 def take_sides(grouping: Grouping, favoured: np.ndarray) -> Grouping:

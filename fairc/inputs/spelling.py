@@ -13,7 +13,7 @@ SHOWN = 8
 
 Known = TypeVar("Known", bound=Hashable)
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 
 

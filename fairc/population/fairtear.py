@@ -32,7 +32,7 @@ from fairc.population.fits import (
     tally,
 )
 from fairc.population.fitted import Population, note_weights, warn_of_small_parts
-from fairc.population.groups import Grouping
+from fairc.population.grouping import Grouping
 from fairc.population.logic import singled_out
 from fairc.population.rows import Attribute, Rows
 from fairc.population.weights import coarsen

@@ -26,7 +26,7 @@ from fairc.ir.printer import render_expression
 from fairc.ir.walk import variables
 from fairc.population.fits import fit_closely
 from fairc.population.fitted import Population, note_weights, warn_of_small_parts
-from fairc.population.groups import Grouping
+from fairc.population.grouping import Grouping
 from fairc.population.logic import all_of, any_of, is_plain, singled_out, tests
 from fairc.population.partition import Part, partition
 from fairc.population.rows import Attribute, Rows, fresh_name

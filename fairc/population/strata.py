@@ -15,7 +15,7 @@ from fairc.ir.interpreter import holds
 from fairc.ir.nodes import And, Expression, Not, Or
 from fairc.ir.walk import variables
 from fairc.population.fitted import REVEALING_ROWS
-from fairc.population.groups import Grouping
+from fairc.population.grouping import Grouping
 from fairc.population.partition import Part
 from fairc.population.rows import Attribute, Rows
 

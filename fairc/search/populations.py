@@ -13,7 +13,7 @@ from fairc.search.problem import Problem
 from fairc.search.programs import separated
 
 if TYPE_CHECKING:
-    from fairc.population.groups import Grouping
+    from fairc.population.grouping import Grouping
     from fairc.population.rows import Attribute, Rows
 
 _MOST_GROUPS = 64
@@ -34,7 +34,8 @@ def population_of(problem: Problem) -> n.Block:
 
 def _grouping(rows: Rows, sensitive: list[Attribute]) -> Grouping:
     """The groups that `compile` would make, of the columns that have few values."""
-    from fairc.population.groups import Grouping, find_groups
+    from fairc.population.grouping import Grouping
+    from fairc.population.groups import find_groups
 
     names, groups = [], 1
     for attribute in sensitive:
