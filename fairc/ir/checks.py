@@ -11,6 +11,9 @@ from fairc.ir import walk
 from fairc.ir.kinds import KindError, Kinds
 from fairc.ir.literals import write_name, write_text
 
+# Comparing two names takes up to cubic time in their length.
+_LONGEST_GUESSED = 200
+
 _Guard: TypeAlias = tuple[n.Expression, bool]
 """A condition, and whether it holds."""
 
@@ -211,4 +214,6 @@ class _Checker:
 
 
 def _nearest(name: str, known: Iterable[str]) -> str | None:
+    if len(name) > _LONGEST_GUESSED:
+        return None
     return next(iter(difflib.get_close_matches(name, list(known), 1)), None)

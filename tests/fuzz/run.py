@@ -40,7 +40,8 @@ def accepts(target, content, folder):
     return True
 
 
-def _serve(name, pipe, folder):
+def _serve(name, pipe, near, folder):
+    near.close()  # Or this process would outlive a runner that is killed.
     resource.setrlimit(resource.RLIMIT_AS, (MOST_ADDRESSES, MOST_ADDRESSES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.environ["RUST_BACKTRACE"] = "0"
@@ -64,7 +65,8 @@ class Worker:
     def __init__(self, name, folder):
         self.pipe, far = multiprocessing.Pipe()
         context = multiprocessing.get_context("fork")
-        self.process = context.Process(target=_serve, args=(name, far, folder), daemon=True)
+        arguments = name, far, self.pipe, folder
+        self.process = context.Process(target=_serve, args=arguments, daemon=True)
         self.process.start()
         far.close()
 
@@ -85,7 +87,8 @@ def fuzz(name, seconds, seed, folder):
     """Prints each fault as it is found, and returns the file of each."""
     rng, worker = random.Random(seed), Worker(name, folder)
     faults, count, accepted, spent = {}, 0, 0, 0.0
-    while spent < seconds:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
         content = TARGETS[name].generate(rng)
         outcome, took = worker.run(content)
         count, accepted, spent = count + 1, accepted + (outcome == "accepted"), spent + took
@@ -109,7 +112,7 @@ def fuzz(name, seconds, seed, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("target", choices=TARGETS)
-    parser.add_argument("--seconds", type=float, default=120, help="CPU time to spend on inputs")
+    parser.add_argument("--seconds", type=float, default=120, help="how long to run")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--replay", type=Path, help="run one kept input, with its traceback")
     options = parser.parse_args()

@@ -1,10 +1,14 @@
 """What fuzzing broke. The long inputs are sized so that quadratic work would take many minutes."""
 
 import gzip
+import io
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from fairc.errors import FaircError
 from fairc.inputs.table_formats import table_limits
@@ -60,6 +64,12 @@ def test_nested_tests_are_checked_once_each(left, right):
     assert (grouping.membership == 0).sum() == 12
 
 
+@pytest.mark.parametrize("value", ["1" * LONG + "x", "a" + "\u0301\u0316" * LONG], ids=len)
+def test_a_long_text_that_no_row_holds_is_refused(value):
+    with pytest.raises(FaircError, match="in column 'sex'; choose from 'F', 'M'"):
+        find_groups(conditions.rows(), f'sex == "{value}"')
+
+
 def test_the_deepest_condition_gives_a_program_that_loads(tmp_path):
     def nested(depth):
         return "abs(" * (depth - 1) + "`hours per week`" + ")" * (depth - 1) + " > 9"
@@ -112,6 +122,28 @@ def test_a_gzip_file_is_refused_by_its_stated_size_without_unpacking(read, monke
     monkeypatch.delattr(gzip, "open")
     with pytest.raises(FaircError, match="decompressed file is larger than the limit"):
         read(content)
+
+
+def test_a_long_text_that_parquet_stores_once_counts_for_every_row(read):
+    column = pa.DictionaryArray.from_arrays(np.zeros(30_000, np.int32), ["x" * 100_000])
+    file = io.BytesIO()
+    parquet.write_table(pa.table({"a": column}), file, store_schema=False, write_statistics=False)
+    with pytest.raises(FaircError, match="decompressed file is larger than the limit"):
+        read(file.getvalue())
+
+
+def test_an_array_of_cells_without_width_is_refused(read):
+    file = io.BytesIO()
+    header = {"descr": "S0", "fortran_order": False, "shape": (150_000_000,)}
+    np.lib.format.write_array_header_1_0(file, header)
+    with pytest.raises(FaircError, match="holds no data"):
+        read(file.getvalue())
+
+
+def test_a_very_long_name_gets_no_guess():
+    name = "".join(chr(0x4E00 + i % 120) for i in range(20_000))
+    with pytest.raises(FaircError, match=r"is undefined\. Assign it"):
+        loads(f"def popModel():\n    {name} = 1\ndef F():\n    x = {name[::-1]}\n")
 
 
 PAD = st.text(" ", max_size=3)

@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairc.errors import FaircError
 from fairc.inputs.table_formats.table_limits import check_bytes, check_shape
@@ -101,7 +102,9 @@ def _read_npy(file: IO[bytes]) -> np.ndarray:
     )
     if dtype.hasobject:
         raise FaircError("the array holds pickled objects; save the rows as CSV or Parquet")
-    check_bytes(math.prod(shape) * max(dtype.itemsize, 1), "the array")
+    if not dtype.itemsize:
+        raise FaircError("the array's cells have a width of 0, so it holds no data")
+    check_bytes(math.prod(shape) * dtype.itemsize, "the array")
     file.seek(0)
     return formats.read_array(file, allow_pickle=False)
 
@@ -114,7 +117,32 @@ def _read_parquet(file: IO[bytes]) -> pa.Table:
     check_shape(about.num_rows, about.num_columns)
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
     check_bytes(size, "the decompressed file")
+    _check_repeated_texts(file, about, reader.schema_arrow)
     return _join(reader.iter_batches(use_threads=False), reader.schema_arrow)
+
+
+def _check_repeated_texts(file: IO[bytes], about: Any, schema: pa.Schema) -> None:
+    """Parquet stores a repeated text once, so its stated size says little of the table's."""
+    from pyarrow import parquet
+
+    check_names(schema.names)
+    kinds = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+    stored: Counter[str] = Counter()
+    for group in map(about.row_group, range(about.num_row_groups)):
+        for chunk in map(group.column, range(group.num_columns)):
+            stored[chunk.path_in_schema] += chunk.total_compressed_size
+    # Counting a column of many different texts would cost more than reading it.
+    texts = [f.name for f in schema if f.type in kinds and stored[f.name] < 1 << 20]
+    if not texts:
+        return
+    size = 0
+    reader = parquet.ParquetFile(file, read_dictionary=texts)
+    for batch in reader.iter_batches(columns=texts, use_threads=False):
+        for column in batch.columns:
+            if isinstance(column, pa.DictionaryArray):
+                lengths = pc.binary_length(column.dictionary).take(column.indices)
+                size += pc.sum(lengths, min_count=0).as_py()
+        check_bytes(size, "the decompressed file")
 
 
 def _read_feather(file: IO[bytes]) -> pa.Table:
