@@ -34,8 +34,7 @@ def start_server(tmp_path_factory):
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,
-                # A pool of processes would only import the libraries again.
-                env={**os.environ, "TMPDIR": str(temporary), "LOKY_MAX_CPU_COUNT": "1"},
+                env={**os.environ, "TMPDIR": str(temporary)},
             )
         processes.append(process)
         found = re.search(r"(http://127\.0\.0\.1:(\d+))/\?token=(\w+)", process.stdout.readline())
