@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import Generic, TypeVar
+
+from fairc.inputs.table_formats.accents import composed
 
 SHOWN = 8
 
@@ -18,7 +19,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
 
 
 def _unpadded(word: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(word)).translate(_INVISIBLE).split())
+    return " ".join(composed(str(word)).translate(_INVISIBLE).split())
 
 
 def folded(word: object) -> str:
