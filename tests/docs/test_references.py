@@ -94,6 +94,17 @@ def test_every_flag_in_a_table_exists():
         assert set(listed) <= real, name
 
 
+def test_every_json_key_is_documented():
+    surface = text_of(ROOT / "tests" / "promises" / "surface.txt")
+    keys = re.findall(r"^json (\w+)\.(?:\S*\.)?(\w+):", surface, re.MULTILINE)
+    assert keys
+    pages = {"compile": ["verify"], "verify": ["explain"], "search": ["strategies"]}
+    for command, key in keys:
+        own = [DOCS / f"{name}.md" for name in ["cli", command, *pages.get(command, [])]]
+        text = "".join(text_of(page) for page in own if page.exists())
+        assert f"`{key}`" in text or f'"{key}"' in text, f"{command}: {key}"
+
+
 def test_every_public_name_is_documented():
     reference = text_of(DOCS / "cli.md")
     assert not [name for name in fairc.__all__ if not re.search(rf"`(fairc\.)?{name}\b", reference)]
