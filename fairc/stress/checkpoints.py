@@ -92,6 +92,9 @@ def open_checkpoint(
             )
         return Checkpoint()
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if folder is None and not os.path.isabs(home):
+        # With no home the tilde stays, and would name a folder in the current one.
+        return Checkpoint()
     place = Path(home, "fairc", "stress") if folder is None else Path(folder)
     try:
         return Checkpoint(place / f"stress-{digest}.jsonl", len(tasks))
