@@ -88,12 +88,13 @@ def test_a_folder_that_another_user_could_fill_is_not_used(private, fault, tmp_p
 
 def test_processes_that_compile_at_once_leave_whole_kernels(usual):
     code = (
-        "import runpy, sys; names = runpy.run_path(sys.argv[1]); print(flush=True); input()\n"
-        "for number in sys.argv[2:]: names['is_loaded'](float(number) if '.' in number else 2)"
+        f"import runpy, sys; names = runpy.run_path({__file__!r}, run_name={__name__!r})\n"
+        "print(flush=True); input()\n"
+        "for number in sys.argv[1:]: names['is_loaded'](float(number) if '.' in number else 2)"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     writers = [
-        subprocess.Popen([sys.executable, "-c", code, __file__, *numbers], **pipes)
+        subprocess.Popen([sys.executable, "-c", code, *numbers], **pipes)
         for numbers in (["2", "2.5"], ["2.5", "2"])
     ]
     for writer in writers:
