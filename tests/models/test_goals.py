@@ -133,7 +133,7 @@ def test_a_support_vector_machine_gives_a_tie_to_the_second_class():
         (LinearSVC(), THREE, {"favourable": [0, 1, "2"]}, "names every class"),
         (LinearSVC(), THREE, {"favourable": [0, 7]}, "no class '7'"),
         (GaussianNB(), TWO, {"cutoff": 80}, "is a probability, which is never 80"),
-        (GaussianNB(), TWO, {"cutoff": math.nan}, "finite number"),
+        (GaussianNB(), TWO, {"cutoff": math.nan}, "number that is finite"),
         (VotingClassifier([("a", GaussianNB())]), TWO, {"cutoff": 0.5}, "no score"),
         (Ridge(), MERIT, {"cutoff": 1, "favourable": "yes"}, "--favourable high or"),
         (GridSearchCV(Ridge(), {"alpha": [1]}, refit=False), MERIT, {}, "refit=True"),
