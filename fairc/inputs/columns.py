@@ -31,6 +31,8 @@ def find_columns(table: Table, wanted: Names, flag: str) -> list[Name]:
     spellings = Spellings(names, NAMES)
     found = []
     for name in _listed(wanted, spellings, flag):
+        if not isinstance(name, str | Integral):
+            raise FaircError(f"{flag}: expected the name of a column, not {type(name).__name__}")
         matches = spellings.matches(name)
         if not matches:
             raise FaircError(

@@ -16,6 +16,7 @@ from fairc.verify.result import DataRatio, GroupResult, Guarantee, Verdict, Veri
 from fairc.verify.rows import data_ratio
 from fairc.verify.sampling import RISK
 
+_POOR_FIT = 0.05
 _FEW_ROWS = 30
 _NO_MEMBERS = "no qualified members"
 
@@ -113,14 +114,18 @@ class Conclusion:
         if verdict == "undefined":
             return "undecided", [f"{misfit}: it favours no one there, but it favours some rows."]
         low, high = data.interval
-        found = (
-            f"the bounds say {verdict}, but the ratio on the rows is {data.ratio:.3f} "
-            f"(95% interval {low:.3f} to {high:.3f}), on the other side of {bar:g}"
-        )
+        # Rounded outward, as the summary shows it.
+        ends = np.floor(low * 1000) / 1000, np.ceil(high * 1000) / 1000
+        interval = f"{ends[0]:.3f} to {ends[1]:.3f}"
+        rows = f"the ratio on the rows is {data.ratio:.3f} (95% interval {interval})"
+        found = f"the bounds say {verdict}, but {rows}, on the other side of {bar:g}"
         if high < bar if verdict == "fair" else low >= bar:
             return "undecided", [f"{misfit}, so the verdict is undecided: {found}."]
         if (data.ratio >= bar) != (verdict == "fair"):
             return verdict, [f"Treat the verdict with care: {found}."]
+        least, most = ratios.overall or (0.0, np.inf)
+        if most < min(low, data.ratio - _POOR_FIT) or least > max(high, data.ratio + _POOR_FIT):
+            return verdict, [f"The population fits the rows poorly: {rows}, far from the bounds."]
         return verdict, []
 
     def _cautions(self, ratios: Ratios, listed: list[GroupResult]) -> list[str]:

@@ -55,6 +55,7 @@ def test_features_give_the_order():
         (Wanted(None, 2), {"features": "age"}, "takes 2 inputs, but the list has 1"),
         (Wanted(None, 2), {"features": "age,AGE"}, "'age' is given twice"),
         (Wanted(["age", "hired"], 2), {"features": "hired,age"}, "where the model takes 'age'"),
+        (Wanted(["age"], 1), {"label": FRAME["hired"]}, "name of a column, not Series"),
         (Wanted(["agee"], 1), {}, "did you mean 'age'"),
         (Wanted(["age"], 1), {"categorical": "zip"}, "--categorical: .* no column 'zip'"),
         (Wanted(["age"], 1), {"label": "hired", "weight": "hired"}, "is the label"),

@@ -95,6 +95,14 @@ def test_rows_on_the_other_side_only_warn_while_their_interval_agrees():
     assert "Too few rows" in result.warnings[1]
 
 
+def test_bounds_far_from_the_rows_on_the_same_side_get_a_warning():
+    for favoured, warned in ((1750, True), (1250, False)):
+        program = with_counts(two_groups(UNIFORM, HALF), (5000, favoured), (5000, 2500))
+        result = fairc.verify(program, 0.2)
+        assert (result.verdict, result.ratio[0]) == ("unfair", pytest.approx(0.5))
+        assert any("fits the rows poorly" in note for note in result.warnings) == warned
+
+
 def test_progress_only_narrows():
     seen = []
     result = fairc.verify(two_groups(*CURVED), width=1e-4, progress=seen.append)
