@@ -126,7 +126,7 @@ def check_search(installation: Installation) -> None:
 
 def check_subgroups(installation: Installation) -> None:
     result = installation.answer("subgroups", "model.pkl", *_TABLE, "--max-length", "2")
-    assert result["subgroups"], result
+    assert result["patterns"], result
 
 
 def check_report(installation: Installation) -> None:
