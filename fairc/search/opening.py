@@ -10,6 +10,7 @@ from typing import Any
 
 from fairc.errors import FaircError, NeedsCutoffError
 from fairc.inputs.suffixes import MODEL_SUFFIXES
+from fairc.models.labels import listed
 from fairc.program import Program, load
 from fairc.search.problem import Problem
 
@@ -57,7 +58,11 @@ def _of_program(
     from fairc.search.programs import program_problem
 
     allowed = ("label", "names") if data is not None else ()
-    if spare := [name for name, value in options.items() if value and name not in allowed]:
+    # A cutoff of 0 is given, and so is the class False.
+    given = [
+        name for name, value in options.items() if listed(value) and (name != "trust" or value)
+    ]
+    if spare := [name for name in given if name not in allowed]:
         raise FaircError(
             f"{program.source} is already compiled, so --{spare[0]} can't change it; give the "
             "model file instead"
