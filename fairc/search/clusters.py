@@ -9,7 +9,7 @@ import numpy as np
 
 from fairc.ir.nodes import And, Compare, Comparison, Constant, Expression, IsMissing, Variable
 from fairc.ir.printer import render_expression
-from fairc.search.domain import Axis, Domain
+from fairc.search.domain import Axis
 from fairc.search.pairs import Pairs
 from fairc.search.problem import Problem
 from fairc.search.result import Cluster, Pattern
@@ -82,7 +82,7 @@ def _test(axis: Axis, operator: Comparison, value: float) -> Expression:
 
 def _advantaged(problem: Problem, pairs: Pairs) -> tuple[str, float]:
     """The commonest sensitive values on the better side."""
-    domain: Domain = problem.domain
+    domain = problem.domain
     if problem.threshold is None:
         first_wins = pairs.favoured[:, 0]
     else:

@@ -50,13 +50,6 @@ class Problem:
     program: Program | None
     warnings: tuple[str, ...] = ()
 
-    @property
-    def origin(self) -> str:
-        """What a message calls the model or the program."""
-        if self.subject:
-            return self.subject.model.source
-        return self.program.source if self.program else "the program"
-
     def differ(self, first: Answers, second: Answers) -> np.ndarray:
         if self.threshold is None:
             return first.favoured != second.favoured

@@ -29,7 +29,7 @@ def assigned(block: n.Block) -> list[str]:
 
 
 def inputs(block: n.Block) -> tuple[list[str], set[str]]:
-    """The variables that may be read before they are assigned, and those that always are."""
+    """The variables that may be read before they are assigned, and those that every run assigns."""
     read: dict[str, None] = {}
 
     def note(expression: n.Expression, known: set[str]) -> None:

@@ -26,15 +26,17 @@ def with_variants(axes: Sequence[Axis], sensitive: Sequence[int], block: n.Block
                 f"--sensitive: {axis.column.name!r} has {'only one' if axis.size else 'no'} value, "
                 "so no pair can differ in it; choose another, or give rows with several"
             )
-        listed = axis.levels is not None and (axis.coded or axis.size <= MOST_LISTED)
-        values.append(axis.levels if listed else _selection(axis, block or ()))
-        complete &= listed
-    if (count := math.prod(len(own) for own in values if own is not None)) > MOST_VARIANTS:
+        if axis.levels is not None and (axis.coded or axis.size <= MOST_LISTED):
+            values.append(axis.levels)
+        else:
+            values.append(_selection(axis, block or ()))
+            complete = False
+    if (count := math.prod(map(len, values))) > MOST_VARIANTS:
         raise FaircError(
             f"--sensitive: these have {count:,} combinations of values, and the limit is "
             f"{MOST_VARIANTS:,}; search for one column at a time"
         )
-    grids = np.meshgrid(*(own for own in values if own is not None), indexing="ij")
+    grids = np.meshgrid(*values, indexing="ij")
     variants = np.column_stack([grid.ravel() for grid in grids])
     return Domain(tuple(axes), tuple(sensitive), variants, complete)
 

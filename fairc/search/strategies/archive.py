@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fairc.search.problem import Problem
+from fairc.search.strategies.steps import movable
 from fairc.search.trial import Feedback
 
 _MOST_HITS = 20_000
@@ -34,9 +35,7 @@ class Archive:
             seen = sample[~np.isnan(sample[:, index]), index]
             self._edges[index] = np.quantile(seen, [0.25, 0.5, 0.75]) if len(seen) else seen
         self._salts = rng.integers(_SLOTS, size=(len(domain.axes), 4))
-        self._movable = np.array(
-            [i for i in domain.others if domain.axes[i].size + domain.axes[i].missing > 1], np.intp
-        )
+        self._movable = movable(domain)
         # For each axis, the changes to it that gave a hit, and all changes to it.
         self._kept, self._changed = np.ones((2, len(domain.axes)))
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from fairc.ir import nodes as n
 from fairc.ir import walk
-from fairc.ir.interpreter import holds
+from fairc.ir.interpreter import Machine, holds
 from fairc.search.domain import Domain
-from fairc.search.evaluation import Batch, Machine, Step, compute, load
+from fairc.search.evaluation import Batch, Step, compute, load
 from fairc.search.layers import Layer
 
 _MOST_LEVELS = 500

@@ -10,8 +10,9 @@ import numpy as np
 from fairc.ir.nodes import Block
 from fairc.search.strategies.archive import Archive
 from fairc.search.strategies.boxes import Boxes, between, thresholds
+from fairc.search.strategies.gates import Gates
 from fairc.search.strategies.random import untried
-from fairc.search.strategies.steering import Gates, steering
+from fairc.search.strategies.steering import steering
 from fairc.search.trial import Feedback, Trial
 
 _SMALLEST_ROUND, _LARGEST_ROUND = 32, 4096

@@ -38,11 +38,11 @@ def _numbered(trial: Trial, numbers: np.ndarray, rng: np.random.Generator) -> np
     for index in domain.others:
         axis = domain.axes[index]
         numbers, ranks = np.divmod(numbers, int(axis.size) + axis.missing)
-        points[:, index] = value_at(axis, ranks)
+        points[:, index] = _value_at(axis, ranks)
     return points
 
 
-def value_at(axis: Axis, ranks: np.ndarray) -> np.ndarray:
+def _value_at(axis: Axis, ranks: np.ndarray) -> np.ndarray:
     """The values of a finite axis by their places in order, with the missing one last."""
     counts = axis.spans[:, 1] - axis.spans[:, 0] + 1
     starts = np.concatenate([[0], np.cumsum(counts)])

@@ -7,7 +7,6 @@ import numpy as np
 from fairc.ir import nodes as n
 from fairc.ir import walk
 from fairc.ir.arithmetic import FUNCTIONS
-from fairc.ir.interpreter import UnassignedError
 from fairc.search.domain import Domain
 from fairc.search.evaluation import plan
 from fairc.search.pairs import best_pairs
@@ -20,8 +19,6 @@ _MOST_PARENTS = 256
 _DISTRUST = 10
 _CROWDING = 0.25
 _MOST_STATEMENTS = 3000
-_CLIMBERS = 4
-_CLIMB_STEPS = 60
 
 
 class Steering:
@@ -70,7 +67,7 @@ class Steering:
             slopes = tangent.slopes[highs] - tangent.slopes[lows]
             aims = self._problem.threshold * (1 + 0.5 * rng.random(len(lows)) ** 3)
             wanted = np.maximum(aims - (high - low), 0)
-        candidates = stepped(domain, candidates, slopes, wanted, rng)
+        candidates = newton_step(domain, candidates, slopes, wanted, rng)
         low, high = predict()
         merits = self._promise(low, high) - _CROWDING * np.minimum(archive.crowding(candidates), 2)
         # A tangent is the less reliable the further it is followed.
@@ -101,7 +98,7 @@ def steering(problem: Problem) -> Steering | None:
             case n.Assign(name) if name == problem.score and problem.threshold is not None:
                 return Steering(problem, block[: index + 1], n.Variable(name))
             case n.Mark("fairnessTarget", test) | n.If(((test, _), *_)) if (
-                problem.threshold is None and (margin := _margin(test))
+                problem.threshold is None and (margin := margin_of(test))
             ):
                 return Steering(problem, block[:index], margin)
     return None
@@ -122,7 +119,7 @@ def _computes_with(block: n.Block, names: set[str]) -> bool:
     return False
 
 
-def _margin(test: n.Expression) -> n.Expression | None:
+def margin_of(test: n.Expression) -> n.Expression | None:
     """A quantity that is positive where the comparison holds."""
     match test:
         case n.Compare(">" | ">=", high, low) | n.Compare("<" | "<=", low, high):
@@ -134,7 +131,7 @@ def _widths(domain: Domain) -> np.ndarray:
     return np.array([axis.window[1] - axis.window[0] or 1.0 for axis in domain.axes])
 
 
-def stepped(
+def newton_step(
     domain: Domain,
     points: np.ndarray,
     slopes: np.ndarray,
@@ -153,65 +150,3 @@ def stepped(
     whole = np.array([axis.whole for axis in domain.axes])
     moved[:, whole] = np.floor(moved[:, whole] + rng.random((len(points), whole.sum())))
     return domain.snap(moved)
-
-
-class Gates:
-    """Opens the ReLUs and comparisons that may hide a sensitive value from the output.
-
-    Behind a shut gate the output has no gradient, so this climbs the gate's own input.
-    """
-
-    def __init__(self, block: n.Block, domain: Domain) -> None:
-        self._domain = domain
-        self._gates: list[tuple[int, n.Expression]] = []
-        tainted = {domain.axes[index].variable for index in domain.sensitive}
-        for index, statement in enumerate(block):
-            expressions = list(walk.expressions((statement,)))
-            if all(tainted.isdisjoint(walk.variables(each)) for each in expressions):
-                continue
-            tainted.update(s.name for s in walk.statements((statement,)) if isinstance(s, n.Assign))
-            for node in (node for each in expressions for node in walk.subexpressions(each)):
-                match node:
-                    case n.Call("max", (inner, n.Constant(0)) | (n.Constant(0), inner)):
-                        self._gates.append((index, inner))
-                    case n.Compare() if (margin := _margin(node)) and not isinstance(
-                        node.left, n.Variable
-                    ):
-                        self._gates.append((index, margin))
-        self._plan = plan(block) if self._gates else []
-        self._turn = self._steps = 0
-        self._climbers = np.zeros((0, len(domain.axes)))
-        self._gradient: Gradient | None = None
-
-    def __bool__(self) -> bool:
-        return bool(self._gates)
-
-    def propose(self, rng: np.random.Generator) -> np.ndarray:
-        """The next points of a few climbers, which must be tried before they climb again."""
-        domain = self._domain
-        if self._gradient is not None and self._steps < _CLIMB_STEPS:
-            self._steps += 1
-            varied = domain.varied(self._climbers)
-            try:
-                tangent = self._gradient.at(varied)
-            except UnassignedError:
-                # The gate reads what its own branch assigns.
-                self._gradient = None
-                return self._climbers
-            best = tangent.values.reshape(_CLIMBERS, -1).argmax(axis=1)
-            best += np.arange(_CLIMBERS) * len(domain.variants)
-            values = tangent.values[best]
-            if (values <= 0).all():
-                wanted = (1e-9 - values) * rng.uniform(1, 1.5, _CLIMBERS)
-                moved = stepped(domain, varied[best], tangent.slopes[best], wanted, rng)
-                stuck = (moved == varied[best]).all(axis=1)
-                # On the gate's very edge, go a whole step further.
-                signs = np.sign(tangent.slopes[best]) * (rng.random(moved.shape) < 0.5)
-                uphill = domain.snap(moved + signs)
-                self._climbers = np.where(stuck[:, None], uphill, moved)
-                return self._climbers
-        self._turn += 1
-        index, quantity = self._gates[-self._turn % len(self._gates)]
-        self._gradient, self._steps = Gradient(self._plan[:index], quantity, domain), 0
-        self._climbers = domain.draw(_CLIMBERS, rng)
-        return self._climbers
