@@ -111,9 +111,7 @@ def _by_condition(condition: Expression, rows: Rows) -> _Factor:
     # A condition that asks whether a column is missing has said where those rows belong.
     asked = {name for t in tests(condition) if isinstance(t, IsMissing) for name in variables(t)}
     incomplete = [n for n in variables(condition) if n not in asked and rows[n].missing.any()]
-    complete = np.ones(rows.size, dtype=bool)
-    for name in incomplete:
-        complete &= ~rows[name].missing
+    complete = _complete(rows, incomplete)
     inside = rows.satisfy(condition)
     text = render_expression(condition)
     if not inside[complete].any() or inside[complete].all():
@@ -137,9 +135,7 @@ def _by_condition(condition: Expression, rows: Rows) -> _Factor:
 
 def _intersect(factors: Sequence[_Factor], rows: Rows) -> tuple[list[Group], np.ndarray]:
     incomplete = list(dict.fromkeys(name for factor in factors for name in factor.incomplete))
-    complete = np.ones(rows.size, dtype=bool)
-    for name in incomplete:
-        complete &= ~rows[name].missing
+    complete = _complete(rows, incomplete)
     members = np.flatnonzero(complete)
     combination = first = np.zeros(len(members), dtype=np.intp)
     for factor in factors:
@@ -157,6 +153,14 @@ def _intersect(factors: Sequence[_Factor], rows: Rows) -> tuple[list[Group], np.
         absent = any_of(IsMissing(Variable(name)) for name in incomplete)
         groups.append(Group(MISSING_GROUP, absent, excluded="missing value"))
     return _name_apart(groups), membership
+
+
+def _complete(rows: Rows, names: Sequence[str]) -> np.ndarray:
+    """For each row, whether it has a value for all of these variables."""
+    complete = np.ones(rows.size, dtype=bool)
+    for name in names:
+        complete &= ~rows[name].missing
+    return complete
 
 
 def _name_apart(groups: Sequence[Group]) -> list[Group]:

@@ -24,6 +24,7 @@ from fairc.ir.nodes import (
 )
 from fairc.ir.printer import render_expression
 from fairc.ir.walk import variables
+from fairc.plurals import counted
 from fairc.population.fits import fit_closely
 from fairc.population.fitted import Population, note_weights, warn_of_small_parts
 from fairc.population.grouping import Grouping
@@ -87,7 +88,7 @@ def _fit_part(
     part: Part, attributes: Sequence[Attribute], rows: Rows, atoms: Mapping[str, Collection[float]]
 ) -> Block:
     extents = [e for name in part.split_on if (e := _extent(rows[name], part.members))]
-    size = f"{len(part.members):,} row{'s' if len(part.members) > 1 else ''}"
+    size = counted(len(part.members), "row")
     return (
         Comment(f"{size}: {render_expression(all_of(extents))}" if extents else size),
         *(

@@ -13,6 +13,7 @@ from fairc.verify import laws, regions
 from fairc.verify.cells import Box, cells
 from fairc.verify.expressions import ExpressionLowering, Scope, Value
 from fairc.verify.graph import ONE, ZERO, Const, Node, Source, is_axial
+from fairc.verify.groups import Groups
 from fairc.verify.regions import Region
 
 MOST_PARTS = 20_000
@@ -63,6 +64,24 @@ class Lowering(ExpressionLowering):
         for path in self.paths:
             path.laws.update(rest.laws)
         self.builder.overdue = bool
+
+    @property
+    def target(self) -> Node:
+        return self._marked(mark_key("fairnessTarget"))
+
+    def members(self, groups: Groups) -> list[Node]:
+        """For each group, the condition under which a draw counts towards its rate."""
+        builder = self.builder
+        counted = builder.both(*(self._marked(mark_key(kind)) for kind in ("qualified", "assume")))
+        if groups.one_sided:
+            sensitive = self._marked(mark_key("sensitiveAttribute"))
+            members = [sensitive, builder.negate(sensitive)]
+        else:
+            members = [self._marked(group_key(name)) for name in groups.names]
+        return [builder.both(member, counted) for member in members]
+
+    def _marked(self, key: Hashable) -> Node:
+        return self.variables[key].node if key in self.variables else ZERO
 
     def _source(self, name: Hashable, path: Path) -> int:
         """A source that the path hasn't used. Paths share one when they draw the same name."""

@@ -21,7 +21,7 @@ from fairc.verify.contract import Floats, Integers, Rates, Unsupported
 from fairc.verify.graph import ONE, ZERO, Node, Predicate, Source, Within, reachable
 from fairc.verify.groups import Groups
 from fairc.verify.linear import Flattener
-from fairc.verify.lowering import Lowering, group_key, mark_key
+from fairc.verify.lowering import Lowering
 from fairc.verify.pieces import Pieces
 from fairc.verify.rational import settle
 from fairc.verify.regions import ABOVE, EVERYTHING, Region
@@ -114,25 +114,17 @@ def normalise(code: Code, groups: Groups, overdue: Callable[[], bool] = bool) ->
         if settle(negative, population.hull(negative)) is not False:
             raise Unsupported("it may raise a negative number to a variable power")
 
-    def mark(key: object) -> Node:
-        return lowering.variables[key].node if key in lowering.variables else ZERO
-
-    builder, target = lowering.builder, mark(mark_key("fairnessTarget"))
-    counted = builder.both(mark(mark_key("qualified")), mark(mark_key("assume")))
-    members = [mark(group_key(name)) for name in groups.names]
-    if groups.one_sided:
-        sensitive = mark(mark_key("sensitiveAttribute"))
-        members = [sensitive, builder.negate(sensitive)]
+    target, members = lowering.target, lowering.members(groups)
     portions = [
         (group, box, condition)
         for group, member in enumerate(members)
-        for box, condition in _cells(builder.both(member, counted))
+        for box, condition in _cells(member)
     ]
     vertices = reachable([target, *(condition for _, _, condition in portions)])
     sources = sorted({vertex.source for vertex in vertices if type(vertex) in (Source, Within)})
     portion, weight, marginals = population.stratify([box for _, box, _ in portions], sources)
     return NormalForm(
-        builder=builder,
+        builder=lowering.builder,
         target=target,
         groups=len(members),
         group=np.array([portions[index][0] for index in portion], dtype=np.int64),

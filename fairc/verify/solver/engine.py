@@ -99,7 +99,7 @@ class _Search:
                 heapq.heappush(self._frontiers[group], (-most, next(self._order), box))
 
     def _refine(self, box: Box) -> list[Box]:
-        """Boxes to stand for this one, each smaller or better known. None, if it is stuck."""
+        """Boxes to stand for this one, each smaller or better known, or none if it is stuck."""
         residuals = Residuals(self._population.builder, box, self._spend)
         before = box
         for simplify in (residuals.descend, residuals.of):

@@ -10,9 +10,9 @@ from functools import cache, partial
 from fairc.ir.distributions import Categorical, Distribution
 from fairc.ir.nodes import Code
 from fairc.verify.builder import Builder
-from fairc.verify.graph import ZERO, Node
+from fairc.verify.graph import Node
 from fairc.verify.groups import groups_of
-from fairc.verify.lowering import Lowering, Path, group_key, mark_key
+from fairc.verify.lowering import Lowering, Path
 from fairc.verify.normal_form import UNDERFLOW, NormalForm
 from fairc.verify.solver.laws import pieces_of
 from fairc.verify.solver.masses import Side
@@ -45,19 +45,8 @@ class Population:
 
 def from_code(code: Code, form: NormalForm) -> Population:
     """Reads the distributions as written, so that a rational mass is exact."""
-    lowering, groups = Lowering(code), groups_of(code)
-    builder = lowering.builder
-
-    def mark(key: object) -> Node:
-        return lowering.variables[key].node if key in lowering.variables else ZERO
-
-    if groups.one_sided:
-        sensitive = mark(mark_key("sensitiveAttribute"))
-        members = [sensitive, builder.negate(sensitive)]
-    else:
-        members = [mark(group_key(name)) for name in groups.names]
-    counted = builder.both(mark(mark_key("qualified")), mark(mark_key("assume")))
-    conditions = [builder.both(member, counted) for member in members]
+    lowering = Lowering(code)
+    members = lowering.members(groups_of(code))
 
     @cache
     def side(law: Distribution | float) -> Side:
@@ -69,7 +58,7 @@ def from_code(code: Code, form: NormalForm) -> Population:
             return side(path.laws.get(source, 0.0))
 
         sides = {source: law(source).divided(region)[0] for source, region in path.box.items()}
-        return Stratum(group, ALL, conditions[group], sides, law)
+        return Stratum(group, ALL, members[group], sides, law)
 
     strata: list[Callable[[], Stratum]] = [
         partial(stratum, path, group) for path in lowering.paths for group in range(len(members))
@@ -79,4 +68,4 @@ def from_code(code: Code, form: NormalForm) -> Population:
     laws = (path.laws[s] for path in lowering.paths for s in rounded & path.laws.keys())
     vanished = UNDERFLOW * any(not isinstance(law, Categorical) for law in laws)
     slack = Fraction(form.slack) + Fraction(vanished)
-    return Population(builder, mark(mark_key("fairnessTarget")), strata, slack)
+    return Population(lowering.builder, lowering.target, strata, slack)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from fractions import Fraction
 from typing import Any, TypeAlias, assert_never
 
 import z3
@@ -42,14 +41,14 @@ def is_algebraic(node: Apply) -> bool:
 
 
 class Translation:
-    """One individual's sources, and the nodes' terms in them. `name` tells individuals apart.
+    """One individual's sources, and the nodes' terms in them.
 
     A formula means what the graph does once it is joined by `drawn` for each source that it
     reads, and `definition` for each `Apply`. Functions that aren't algebraic are left free.
     """
 
-    def __init__(self, context: z3.Context, name: str = "x") -> None:
-        self._context, self._name = context, name
+    def __init__(self, context: z3.Context) -> None:
+        self._context = context
         self._terms: dict[Node | Predicate, Term] = {}
         self._variables: dict[int, tuple[Term, Term]] = {}
 
@@ -71,7 +70,7 @@ class Translation:
     def variables(self, source: int) -> tuple[Term, Term]:
         """The source's value, and whether it is missing."""
         if source not in self._variables:
-            name, context = f"{self._name}{source}", self._context
+            name, context = f"x{source}", self._context
             self._variables[source] = z3.Real(name, context), z3.Bool(f"{name} missing", context)
         return self._variables[source]
 
@@ -149,10 +148,10 @@ class Translation:
         return self._terms[node] if type(node) is Branch else z3.BoolVal(node is ONE, self._context)
 
     def _unknown(self, node: Apply) -> Term:
-        return z3.Real(f"{self._name} {node.curve} {node.index}", self._context)
+        return z3.Real(f"x {node.curve} {node.index}", self._context)
 
     def _power(self, node: Apply) -> Term:
-        top, degree = Fraction(node.exponent).as_integer_ratio()
+        top, degree = node.exponent.as_integer_ratio()
         base = self._value(node.operand) if degree == 1 else self._unknown(node)
         power = z3.Product([base] * abs(top)) if abs(top) > 1 else base
         return power if top > 0 else z3.If(base == 0, self.number(0.0), 1 / power)
