@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import sklearn
 from scipy.special import softmax
 
 from fairc.errors import UnsupportedModelError
@@ -25,6 +26,9 @@ from fairc.models.outputs import (
 from fairc.models.quantities import Quantities
 from fairc.models.structure import classes_of, members
 from fairc.models.writer import Writer, weighted_sum
+
+CALIBRATES_LOGITS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
+"""Whether calibration prefers probabilities to margins, and takes their clipped logits."""
 
 
 def thresholded(translate: Predictor, model: Any, matrix: Matrix, writer: Writer) -> Thresholded:
@@ -55,11 +59,20 @@ def calibrated(translate: Predictor, model: Any, matrix: Matrix, writer: Writer)
     return Mean(name, tuple(Voter(fold, positions) for fold in folds))
 
 
+def _calibrated_response(fold: Any) -> Response:
+    if CALIBRATES_LOGITS and hasattr(fold.estimator, "predict_proba"):
+        if fold.method != "isotonic":
+            raise UnsupportedModelError(
+                f"CalibratedClassifierCV(method={fold.method!r}) of an estimator with "
+                "predict_proba is not supported from scikit-learn 1.10 on"
+            )
+        return "predict_proba"
+    return "decision_function" if hasattr(fold.estimator, "decision_function") else "predict_proba"
+
+
 def _fold(translate: Predictor, fold: Any, matrix: Matrix, writer: Writer) -> Output:
+    response = _calibrated_response(fold)
     inner, count = translate(fold.estimator, matrix, writer), len(fold.classes)
-    response: Response = (
-        "decision_function" if hasattr(fold.estimator, "decision_function") else "predict_proba"
-    )
     if isinstance(inner, Leaves):
         return Leaves(inner.tree, _calibrated_leaves(fold, inner.values))
     if count == 2:
