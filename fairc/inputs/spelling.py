@@ -76,10 +76,10 @@ class Spellings(Generic[Known]):
 def suggest(word: object, choices: Iterable[object]) -> str:
     """The end of an error message: the nearest choice or, when none is near, the first few."""
     names = [str(choice) for choice in choices]
-    folded = {name.strip().casefold(): name for name in reversed(names)}
-    nearest = difflib.get_close_matches(str(word).strip().casefold(), folded, n=1)
+    by_key = {name.strip().casefold(): name for name in reversed(names)}
+    nearest = difflib.get_close_matches(str(word).strip().casefold(), by_key, n=1)
     if nearest:
-        return f"did you mean {folded[nearest[0]]!r}?"
+        return f"did you mean {by_key[nearest[0]]!r}?"
     return f"choose from {listing(names)}" if names else "there is none to choose from"
 
 

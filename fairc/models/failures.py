@@ -38,8 +38,13 @@ def _other_version(estimator: Any) -> str | None:
     return None if version == sklearn.__version__ else str(version)
 
 
+def cause_of(error: Exception) -> str:
+    """The first line of the message, which some libraries begin with a line break."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
+
+
 def failure(estimator: Any, error: Exception) -> str:
-    cause = (str(error).splitlines() or [type(error).__name__])[0].rstrip(".")
+    cause = cause_of(error)
     if version := _other_version(estimator):
         return (
             f"it was saved by scikit-learn {version}, and fails under {sklearn.__version__} "

@@ -20,8 +20,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from fairc.errors import FaircError
+from fairc.models.failures import cause_of
 from fairc.models.model import Model
-from fairc.models.oracle import Oracle
 from fairc.models.structure import steps
 
 _ADVICE = "give a scikit-learn estimator or pipeline, or one that follows its interface"
@@ -74,7 +74,7 @@ def refit(
             f"rows has the label {lacking[0]!r}; give more rows of each class"
         )
     errors = []
-    for rows in Oracle(model.estimator, translatable=model.unsupported is None).forms(frame):
+    for rows in model.oracle.forms(frame):
         try:
             with (
                 warnings.catch_warnings(action="ignore"),
@@ -88,7 +88,7 @@ def refit(
         fitted.learn_classes(frame)
         return fitted
     raise FaircError(
-        f"{model.source}: refitting it on {len(labels):,} rows fails ({_cause(errors[0])}); "
+        f"{model.source}: refitting it on {len(labels):,} rows fails ({cause_of(errors[0])}); "
         "check that a clone of it can be fitted on these rows alone"
     ) from errors[0]
 
@@ -123,7 +123,7 @@ def _unfitted(model: Model, seed: int, any_category: bool = False) -> Any:
             elif changes:
                 part.set_params(**changes)
     except Exception as error:
-        raise refusal(f"cloning it fails ({_cause(error)})") from error
+        raise refusal(f"cloning it fails ({cause_of(error)})") from error
     return estimator
 
 
@@ -225,7 +225,3 @@ def _with_every_category(model: Model, frame: pd.DataFrame, chosen: np.ndarray) 
         values, firsts = np.unique(codes, return_index=True)
         chosen = np.concatenate([chosen, firsts[~np.isin(values, codes[chosen])]])
     return chosen
-
-
-def _cause(error: Exception) -> str:
-    return (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

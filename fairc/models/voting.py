@@ -23,10 +23,9 @@ def bagging(translate: Predictor, model: Any, matrix: Matrix, writer: Writer) ->
     hard = classes_of(model) is not None and not hasattr(model.estimators_[0], "predict_proba")
     voters = []
     for member, chosen in members(model):
-        own = replace(matrix, features=tuple(matrix.features[i] for i in chosen))
         # Members are fitted on the classes' positions, and a sample may lack some.
         classes = [int(label) for label in classes_of(member) or [0]]
-        voters.append(_voter(translate, member, own, classes, hard, writer))
+        voters.append(_voter(translate, member, matrix.select(chosen), classes, hard, writer))
     return Mean(name, tuple(voters))
 
 

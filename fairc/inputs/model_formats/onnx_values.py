@@ -7,10 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fairc.inputs.model_formats.layers import (
-    Layer,
-    final_activation,
-)
+from fairc.inputs.model_formats.layers import Layer, final_activation
 
 
 class Refusal(Exception):

@@ -9,7 +9,8 @@ from functools import cache, partial
 import numpy as np
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
-from fairc.ir.nodes import Call, Constant, Expression, Product
+from fairc.ir.nodes import Constant, Expression, Product
+from fairc.models.curves import clipped
 from fairc.models.features import Arithmetic, Feature, Lookup, Matrix, mapped, require_numbers
 from fairc.models.writer import Writer, constant, weighted_sum
 
@@ -102,9 +103,7 @@ def _centred(feature: Feature, centre: float, scale: float) -> Expression:
 
 
 def _clipped(value: Expression, limits: tuple[float, float] | None) -> Expression:
-    if limits is None:
-        return value
-    return Call("min", (Call("max", (value, constant(limits[0]))), constant(limits[1])))
+    return value if limits is None else clipped(value, *limits)
 
 
 def _scaled(feature: Feature, value: Expression, step: Arithmetic, writer: Writer) -> Feature:
