@@ -97,7 +97,7 @@ def stress(
     training, notes = None, []
     if fixed:
         options: dict[str, object] = {"seeds": seeds, "method": method, "generator": generator}
-        options |= {"scheduler": scheduler, "checkpoint": checkpoint or None}
+        options |= {"size": size, "scheduler": scheduler, "checkpoint": checkpoint or None}
         if unused := [name for name, value in options.items() if value is not None]:
             notes.append(f"A fixed model isn't retrained, so it ignores: {', '.join(unused)}.")
     else:

@@ -88,7 +88,7 @@ def _outcomes(subject: Subject, refitted: bool) -> tuple[np.ndarray, np.ndarray]
         if name is not None and table.frame[name].nunique() > 2:
             raise FaircError(f"{error}. A stress test needs a binary label") from None
         raise
-    classes = model.classes or np.unique(labels).tolist()
+    classes = model.classes or _distinct_numbers(labels)
     if len(classes) != 2:
         raise FaircError(
             f"--label: a stress test needs a binary label, but {model.source} and column {name!r} "
@@ -106,6 +106,13 @@ def _outcomes(subject: Subject, refitted: bool) -> tuple[np.ndarray, np.ndarray]
         (second,) = favourable_labels(model, np.array([np.inf]))
     ordered = both if second else both[::-1]
     return ordered, np.asarray(labels == ordered[1])
+
+
+def _distinct_numbers(labels: np.ndarray) -> list[Any]:
+    """A regressor's labels are read as floats, but a table's 1 is not to be shown as 1.0."""
+    values = np.unique(labels)
+    whole = ((values == np.floor(values)) & (abs(values) < 2**53)).all()
+    return list((values.astype(np.int64) if whole else values).tolist())
 
 
 def _positive(subject: Subject, classes: list[Any], positive: object) -> int:

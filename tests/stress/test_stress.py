@@ -243,6 +243,11 @@ def test_a_column_names_its_sensitive_group_and_gaps_are_reported(model, rows):
     assert result.scenarios == stress(model, rows[7:], fixed=True).scenarios
 
 
+def test_a_fixed_run_names_the_options_that_it_ignores(model, rows):
+    result = stress(model, rows, fixed=True, grid=[0.5], seeds=2, size=100)
+    assert "A fixed model isn't retrained, so it ignores: seeds, size." in result.warnings
+
+
 def test_a_black_box_can_only_be_fixed(model, rows):
     def box(frame):
         return model.predict(frame[INPUTS])
@@ -307,6 +312,8 @@ def test_a_fixed_score_need_not_be_on_the_labels_scale(rows, favourable):
     small, large = (LinearRegression().fit(rows[INPUTS], rows.hired * top) for top in (1, 10))
     options = {"favourable": favourable, "fixed": True, "grid": [0.2]}
     wanted = stress(small, rows, cutoff=0.5, positive=0, **options)
+    assert wanted.positive == "0"
+    assert "Positive label: 1 (" in str(stress(small, rows, cutoff=0.5, positive="1.0", **options))
     assert stress(large, rows, cutoff=5, positive="low", **options).scenarios == wanted.scenarios
     with pytest.raises(fairc.FaircError, match="between them, or use --fixed"):
         stress(large, rows, cutoff=5)
