@@ -8,11 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from fairc.api.programs import refuse_program
-from fairc.arguments import (
-    check_epsilon,
-    check_timeout,
-    checked_jobs,
-)
+from fairc.arguments import check_epsilon, check_timeout, checked_jobs
 from fairc.audit.provenance import path_of
 from fairc.audit.result import AuditResult
 from fairc.errors import FaircError

@@ -1,4 +1,4 @@
-"""`subgroups`."""
+"""`subgroups`, and the checks on its options."""
 
 from __future__ import annotations
 

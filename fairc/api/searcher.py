@@ -7,12 +7,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from fairc.arguments import (
-    check_number,
-    check_seed,
-    check_timeout,
-    check_whole,
-)
+from fairc.arguments import check_number, check_seed, check_timeout, check_whole
 from fairc.errors import FaircError
 from fairc.output import check_output, input_files
 from fairc.search.course import Plan, run_search

@@ -1,1 +1,1 @@
-"""Results as plain text."""
+"""Results for people to read: the terminal's text, notebook cards, charts and the audit's page."""

@@ -29,15 +29,12 @@ def describe_audit(result: AuditResult, output: str | None = None) -> str:
 
 
 def _tables(result: AuditResult) -> list[str]:
-    return [
-        printable(f"By {each.sensitive[0]} alone: {verdict}")
-        for each in result.tables[:-1]
-        for verdict in [
-            f"{each.verify.verdict}, ratio {_ratio(each.verify)} ({each.verify.guarantee})."
-            if each.verify
-            else each.reason
-        ]
-    ]
+    lines = []
+    for each in result.tables[:-1]:
+        own = each.verify
+        verdict = f"{own.verdict}, ratio {_ratio(own)} ({own.guarantee})." if own else each.reason
+        lines.append(printable(f"By {each.sensitive[0]} alone: {verdict}"))
+    return lines
 
 
 def _models(models: tuple[Contender, ...]) -> list[str]:
@@ -69,9 +66,6 @@ def _findings(result: AuditResult) -> list[str]:
     if result.subgroups:
         lines.append(f"{overall_line(result.subgroups)} {subgroups_summary(result.subgroups)}")
     if result.stress:
-        fair, total = (
-            sum(bool(s.fair) for s in result.stress.scenarios),
-            len(result.stress.scenarios),
-        )
-        lines.append(f"Stress test: fair in {fair} of {total} scenarios.")
+        fair = [bool(scenario.fair) for scenario in result.stress.scenarios]
+        lines.append(f"Stress test: fair in {sum(fair)} of {len(fair)} scenarios.")
     return lines

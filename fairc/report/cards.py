@@ -143,6 +143,7 @@ def _search(result: SearchResult) -> Card:
 
 def _repair(result: RepairResult) -> Card:
     outcome = "helped" if result.helped else "didn't help"
+    *meaning, on_the_ratio = repair.meaning_lines(result)
     return Card(
         "fairc repair",
         outcome.upper(),
@@ -150,8 +151,8 @@ def _repair(result: RepairResult) -> Card:
         repair.conclusion(result),
         [Table(repair.HEADINGS, repair.model_rows(result), "<><>>>")],
         [
-            " ".join(repair.meaning_lines(result)[:-1]),
-            repair.meaning_lines(result)[-1],
+            " ".join(meaning),
+            on_the_ratio,
             favourable_line(result.favourable, result.favourable_assumed),
             "The new estimator is in .model.",
         ],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from fairc.plurals import counted
 from fairc.report.escaping import printable
 from fairc.report.figures import percent, rate_range
+from fairc.report.outcome import favourable_line
 from fairc.report.table import table
 from fairc.search.repair.measures import is_lower
 from fairc.search.repair.result import Measures, RepairResult, Round
@@ -13,12 +14,11 @@ HEADINGS = ("model", "share of population", "guarantee", "rows affected", "ratio
 
 
 def describe_repair(result: RepairResult, output: str | None = None) -> str:
-    assumed = " (assumed; if it is the bad outcome, give --favourable)" * result.favourable_assumed
     where = "The new model" if output is None else f"Wrote {output}"
     lines = [
         conclusion(result),
         f"{where}: {_contents(result)}.",
-        f"Favourable class: {result.favourable}{assumed}",
+        favourable_line(result.favourable, result.favourable_assumed),
         "",
         *table(HEADINGS, model_rows(result), "<><>>>"),
         "",

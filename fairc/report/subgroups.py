@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 
+from fairc.plurals import counted
 from fairc.report.escaping import printable
 from fairc.report.figures import percent
 from fairc.report.outcome import favourable_line
@@ -58,9 +59,9 @@ def subgroups_summary(result: SubgroupsResult) -> str:
     if all(value is None for value in result.components.values()):
         return "So no subgroup can be compared with it."
     count, real = len(result.patterns), sum(each.significant for each in result.patterns)
-    found = {0: "No subgroup", 1: "1 subgroup"}.get(count, f"{count:,} subgroups")
+    found = counted(count, "subgroup") if count else "No subgroup"
     most = result.max_length
-    short = f" and at most {most} column{'s' * (most > 1)}" if most else ""
+    short = f" and at most {counted(most, 'column')}" if most else ""
     how = "away from" if result.metric == "treatment-equality" else "worse than"
     text = (
         f"{found} with at least {result.min_size:,} rows{short} {'are' if count > 1 else 'is'} "
