@@ -84,7 +84,7 @@ class Conclusion:
                 c.favoured,
                 (0.0, 1.0),
                 None,
-                "a missing value",
+                "missing value",
                 c.weighted_rate,
                 c.effective_rows,
             )

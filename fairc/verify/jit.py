@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,12 +32,15 @@ _OPTIONS = {
 
 
 def _source_version() -> str:
-    """A digest of all the source that a kernel may call."""
-    digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        text = source.read_bytes()
-        if b"fairc.verify.jit" in text or source.name == "pieces.py":
-            digest.update(text)
+    """A digest of the kernels' modules, and of those whose steps and constants they import."""
+    texts = {path.stem: path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))}
+    imports = b" ".join(
+        b" ".join([name.encode(), *re.findall(rb"from fairc\.verify.*", text)])
+        for name, text in texts.items()
+        if b"fairc.verify.jit" in text
+    )
+    used = set(re.findall(r"\w+", imports.decode()))
+    digest = hashlib.sha256(b"".join(text for name, text in texts.items() if name in used))
     return digest.hexdigest()[:16]
 
 
