@@ -26,7 +26,10 @@ CHECKS = [
     ["-m", "mypy"],
 ]
 OLDEST = "scikit-learn==1.6.0"
-OLDEST_TESTS = ["tests/models/test_preprocessing.py", "tests/models/test_predictors.py"]
+OLDEST_TESTS = [
+    "tests/inputs/test_estimator_parts.py",
+    *(f"tests/models/test_{name}.py" for name in ("preprocessing", "refitting", "scores", "model")),
+]
 
 
 def main() -> None:
