@@ -75,7 +75,8 @@ def test_paths_and_objects_give_the_same_program_whatever_the_seed(frame, model,
     (tmp_path / "model.pkl").write_bytes(pickle.dumps(model))
     frame.to_csv(tmp_path / "rows.csv", index=False)
     from_paths = compile(tmp_path / "model.pkl", str(tmp_path / "rows.csv"), sensitive="sex")
-    from_objects = compile(model, pd.read_csv(tmp_path / "rows.csv"), sensitive="sex", seed=5)
+    rows = pd.read_csv(tmp_path / "rows.csv", float_precision="round_trip")
+    from_objects = compile(model, rows, sensitive="sex", seed=5)
     assert str(from_paths) == str(from_objects)
 
 

@@ -77,6 +77,32 @@ class Tempered:
 
 
 @dataclass(frozen=True, slots=True)
+class OfLogOdds:
+    """A sigmoid of the log-odds of a probability, which is first kept off 0 and 1."""
+
+    outer: Sigmoid
+
+    def code(self, name: str, score: Variable) -> Block:
+        second, first = (
+            Call("log", (off_the_ends(weighted_sum([(sign, score)], start)),))
+            for sign, start in ((1.0, 0.0), (-1.0, 1.0))
+        )
+        slope = self.outer.slope
+        odds = weighted_sum([(slope, second), (-slope, first)], self.outer.offset)
+        return (Assign(name, Call("sigmoid", (odds,))),)
+
+    def crossing(self, level: float, strict: bool, epsilon: float) -> Crossing | bool:
+        odds = self.outer.crossing(level, strict, epsilon)
+        if isinstance(odds, bool):
+            return odds
+        if abs(odds.at) >= logit(1 - _EPSILON):
+            return odds.rising == (odds.at < 0)
+        share = float(expit(odds.at))
+        resolution = odds.resolution * share * (1 - share) + 4 * epsilon
+        return Crossing(share, odds.strict, odds.rising, resolution)
+
+
+@dataclass(frozen=True, slots=True)
 class Polyline:
     """Straight between its knots, never falling, and flat beyond them."""
 
@@ -106,11 +132,15 @@ class Polyline:
         return Crossing(at, strict, True, 4 * epsilon * run)
 
 
-Curve: TypeAlias = Sigmoid | Tempered | Polyline
+Curve: TypeAlias = Sigmoid | Tempered | OfLogOdds | Polyline
 
 
 def clipped(value: Expression, low: float, high: float) -> Expression:
     return Call("min", (Call("max", (value, constant(low))), constant(high)))
+
+
+def off_the_ends(probability: Expression) -> Expression:
+    return clipped(probability, _EPSILON, 1 - _EPSILON)
 
 
 def complement(level: float) -> float:

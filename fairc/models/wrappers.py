@@ -6,11 +6,19 @@ from typing import Any
 
 import numpy as np
 import sklearn
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from fairc.errors import UnsupportedModelError
 from fairc.ir.nodes import Call, Expression
-from fairc.models.curves import LOG_GUARD, Curve, Polyline, Sigmoid, Tempered
+from fairc.models.curves import (
+    LOG_GUARD,
+    Curve,
+    OfLogOdds,
+    Polyline,
+    Sigmoid,
+    Tempered,
+    off_the_ends,
+)
 from fairc.models.features import Matrix
 from fairc.models.outputs import (
     Calibrated,
@@ -27,6 +35,7 @@ from fairc.models.quantities import Quantities
 from fairc.models.structure import classes_of, members
 from fairc.models.writer import Writer, weighted_sum
 
+_EPSILON = float(np.finfo(np.float64).eps)
 CALIBRATES_LOGITS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
 """Whether calibration prefers probabilities to margins, and takes their clipped logits."""
 
@@ -61,11 +70,6 @@ def calibrated(translate: Predictor, model: Any, matrix: Matrix, writer: Writer)
 
 def _calibrated_response(fold: Any) -> Response:
     if CALIBRATES_LOGITS and hasattr(fold.estimator, "predict_proba"):
-        if fold.method != "isotonic":
-            raise UnsupportedModelError(
-                f"CalibratedClassifierCV(method={fold.method!r}) of an estimator with "
-                "predict_proba is not supported from scikit-learn 1.10 on"
-            )
         return "predict_proba"
     return "decision_function" if hasattr(fold.estimator, "decision_function") else "predict_proba"
 
@@ -73,6 +77,12 @@ def _calibrated_response(fold: Any) -> Response:
 def _fold(translate: Predictor, fold: Any, matrix: Matrix, writer: Writer) -> Output:
     response = _calibrated_response(fold)
     inner, count = translate(fold.estimator, matrix, writer), len(fold.classes)
+    of_logits = CALIBRATES_LOGITS and response == "predict_proba" and fold.method != "isotonic"
+    if of_logits and writer.epsilon > _EPSILON:
+        raise UnsupportedModelError(
+            f"CalibratedClassifierCV(method={fold.method!r}) of a model that computes in float32 "
+            "is not supported from scikit-learn 1.10 on"
+        )
     if isinstance(inner, Leaves):
         return Leaves(inner.tree, _calibrated_leaves(fold, inner.values))
     if count == 2:
@@ -87,7 +97,9 @@ def _fold(translate: Predictor, fold: Any, matrix: Matrix, writer: Writer) -> Ou
     logits: list[Expression] = [
         quantities.response(inner, response, [index], count) for index in range(count)
     ]
-    if response == "predict_proba":
+    if of_logits:
+        logits = [Call("log", (off_the_ends(own),)) for own in logits]
+    elif response == "predict_proba":
         logits = [Call("log", (weighted_sum([(1, own)], LOG_GUARD),)) for own in logits]
     variables = tuple(quantities.named("logit", own) for own in logits)
     return Scores(quantities.block, variables, "softmax", float(fold.calibrators[0].beta_))
@@ -97,18 +109,25 @@ def _curve(calibrator: Any, response: Response) -> Curve:
     if hasattr(calibrator, "X_thresholds_"):
         xs, ys = calibrator.X_thresholds_, calibrator.y_thresholds_
         return Polyline(tuple(xs.tolist()), tuple(ys.tolist()))
+    probable = response == "predict_proba"
     if hasattr(calibrator, "beta_"):
         beta = float(calibrator.beta_)
-        return Tempered(beta) if response == "predict_proba" else Sigmoid(2 * beta)
-    return Sigmoid(-float(calibrator.a_), -float(calibrator.b_))
+        if not probable:
+            return Sigmoid(2 * beta)
+        return OfLogOdds(Sigmoid(beta)) if CALIBRATES_LOGITS else Tempered(beta)
+    curve = Sigmoid(-float(calibrator.a_), -float(calibrator.b_))
+    return OfLogOdds(curve) if probable and CALIBRATES_LOGITS else curve
 
 
 def _calibrated_leaves(fold: Any, values: np.ndarray) -> np.ndarray:
     """A tree has few probabilities, so the calibrators themselves are asked about each."""
     if values.shape[1] == 2:
         values = np.column_stack([1 - values[:, 1], values[:, 1]])
+    inside = np.clip(values, _EPSILON, 1 - _EPSILON) if CALIBRATES_LOGITS else values + LOG_GUARD
     if fold.method == "temperature":
-        return np.asarray(softmax(fold.calibrators[0].beta_ * np.log(values + LOG_GUARD), axis=1))
+        return np.asarray(softmax(fold.calibrators[0].beta_ * np.log(inside), axis=1))
+    if fold.method == "sigmoid" and CALIBRATES_LOGITS:
+        values = logit(inside)
     if values.shape[1] == 2:
         second = fold.calibrators[0].predict(values[:, 1])
         return np.column_stack([1 - second, second])

@@ -1,6 +1,5 @@
 """Every kind of model against its own answers, for every kind of goal."""
 
-import re
 from functools import cache
 
 import numpy as np
@@ -31,7 +30,6 @@ from fairc.ir.interpreter import decide
 from fairc.ir.nodes import Code
 from fairc.models.estimators import CLASSIFIERS, REGRESSORS
 from fairc.models.model import Model
-from fairc.models.wrappers import CALIBRATES_LOGITS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -163,10 +161,6 @@ def untied(estimator, frame):
 def test_classes_scores_and_cutoffs_agree(name, count, seed, quantile):
     estimator = fitted(name, count)
     frame = untied(estimator, rows(seed))
-    if CALIBRATES_LOGITS and re.match(r"(sigmoid|temperature)-(tree|forest)|calibrated-", name):
-        with pytest.raises(UnsupportedModelError, match=r"from scikit-learn 1\.10"):
-            run(Model(estimator, "c0"), frame)
-        return
     if is_regressor(estimator):
         favourable, expected = ["high", "low"][seed % 2], estimator.predict(frame)
     else:
