@@ -236,7 +236,7 @@ def first_run(bench: Bench) -> Iterator[Row]:
                 "program": f"`{program.name}`",
                 "time": Target(f"{run.seconds:.1f} s of 30", run.seconds < 30 and run.status == 1),
                 "says so": Target("yes" if said else "no", said)
-                if any(kernels.rglob("*.nbi"))
+                if any(kernels.rglob("*.kernel"))
                 else "it compiles none",
             }
 
