@@ -157,3 +157,13 @@ def test_taking_out_the_padding_round_quotes_changes_no_cell(rows, separator):
     plain = with_plain_quotes(text.encode(), separator).decode()
     assert list(split_records(plain, separator)) == list(split_records(text, separator))
     assert with_plain_quotes(b' "a ", b ,\t"c"  \n', ",") == b'"a ", b ,"c"\n'
+
+
+def test_a_parquet_column_whose_statistics_contradict_its_schema_is_refused(read):
+    file = io.BytesIO()
+    parquet.write_table(pa.table({"age": ["x", None]}), file, store_schema=False)
+    # The schema's field goes from optional to required, and its histogram of levels stays.
+    optional, required = b"\x25\x02\x18\x03age", b"\x25\x00\x18\x03age"
+    assert optional in file.getvalue()
+    with pytest.raises(FaircError):
+        read(file.getvalue().replace(optional, required))

@@ -117,22 +117,20 @@ def _read_parquet(file: IO[bytes]) -> pa.Table:
     check_shape(about.num_rows, about.num_columns)
     size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
     check_bytes(size, "the decompressed file")
-    _check_repeated_texts(file, about, reader.schema_arrow)
+    check_names(reader.schema_arrow.names)
+    # Counting many different texts would cost more than reading them. Each column's own size would
+    # tell which those are, but pyarrow aborts the process when it is asked for a damaged one.
+    if size < 64 << 20:
+        _check_repeated_texts(file, reader.schema_arrow)
     return _join(reader.iter_batches(use_threads=False), reader.schema_arrow)
 
 
-def _check_repeated_texts(file: IO[bytes], about: Any, schema: pa.Schema) -> None:
+def _check_repeated_texts(file: IO[bytes], schema: pa.Schema) -> None:
     """Parquet stores a repeated text once, so its stated size says little of the table's."""
     from pyarrow import parquet
 
-    check_names(schema.names)
     kinds = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
-    stored: Counter[str] = Counter()
-    for group in map(about.row_group, range(about.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            stored[chunk.path_in_schema] += chunk.total_compressed_size
-    # Counting a column of many different texts would cost more than reading it.
-    texts = [f.name for f in schema if f.type in kinds and stored[f.name] < 1 << 20]
+    texts = [field.name for field in schema if field.type in kinds]
     if not texts:
         return
     size = 0
