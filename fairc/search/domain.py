@@ -7,7 +7,7 @@ texts, or NaN for a missing value.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -98,6 +98,17 @@ class Axis:
             return np.asarray(values, dtype=np.float64)
         positions = {None: math.nan} | {text: i for i, text in enumerate(self.texts)}
         return np.array([positions.get(text, -1) for text in values.tolist()], dtype=np.float64)
+
+
+def numbered(axes: Sequence[Axis], numbers: np.ndarray) -> np.ndarray:
+    """The combinations of finite axes' values that have these numbers. A missing value is last."""
+    points = np.zeros((len(numbers), len(axes)))
+    for index, axis in enumerate(axes):
+        numbers, ranks = np.divmod(numbers, int(axis.size) + axis.missing)
+        starts = np.concatenate([[0], np.cumsum(axis.spans[:, 1] - axis.spans[:, 0] + 1)])
+        spans = np.searchsorted(starts, ranks, side="right") - 1
+        points[:, index] = np.append(axis.spans[:, 0], np.nan)[spans] + (ranks - starts[spans])
+    return points
 
 
 def listed_axis(column: Column, levels: np.ndarray, *, coded: bool, missing: bool) -> Axis:

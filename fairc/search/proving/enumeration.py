@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from fairc.search.domain import Axis, Domain
+from fairc.search.domain import Domain, numbered
 from fairc.search.pairs import batch_size, best_pairs
 from fairc.search.problem import Problem
 from fairc.search.proving.settlement import LOST_IN_ROUNDING, Settlement, check_time, witnessed
@@ -32,14 +31,14 @@ def by_enumeration(problem: Problem, deadline: float) -> Settlement:
     count, total = (
         int(math.prod(a.size + a.missing for a in axes)) for axes in (sensitive, others)
     )
-    whole = replace(domain, variants=_numbered(sensitive, np.arange(count)), complete=True)
+    whole = replace(domain, variants=numbered(sensitive, np.arange(count)), complete=True)
     asked = replace(problem, domain=whole, decide=problem.judge or problem.decide)
     step, doubtful = max(min(batch_size(asked), _BATCH // count), 1), False
     for start in range(0, total, step):
         check_time(deadline)
         numbers = np.arange(start, min(start + step, total))
         points = np.zeros((len(numbers), len(domain.axes)))
-        points[:, domain.others] = _numbered(others, numbers)
+        points[:, domain.others] = numbered(others, numbers)
         pairs = best_pairs(asked, points)
         if pairs.hit.any():
             if found := witnessed(problem, pairs.first[pairs.hit], pairs.second[pairs.hit]):
@@ -48,14 +47,3 @@ def by_enumeration(problem: Problem, deadline: float) -> Settlement:
     if doubtful:
         return LOST_IN_ROUNDING
     return Settlement("none", note=f"All {count * total:,} inputs of the domain were tried.")
-
-
-def _numbered(axes: Sequence[Axis], numbers: np.ndarray) -> np.ndarray:
-    """The combinations of the axes' values that have these numbers."""
-    points = np.zeros((len(numbers), len(axes)))
-    for index, axis in enumerate(axes):
-        assert axis.levels is not None
-        values = np.append(axis.levels, [np.nan] * axis.missing)
-        numbers, positions = np.divmod(numbers, len(values))
-        points[:, index] = values[positions]
-    return points

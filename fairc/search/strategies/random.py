@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fairc.search.domain import Axis
+from fairc.search.domain import numbered
 from fairc.search.pairs import batch_size
 from fairc.search.trial import Trial
 
@@ -26,25 +26,8 @@ def untried(trial: Trial, count: int, rng: np.random.Generator) -> np.ndarray:
     fresh = points[trial.is_new(points)]
     # Draws would take long to come on the last few points, and never on one outside a window.
     if 2 * len(fresh) < count and domain.size <= max(_MOST_LISTED, 2 * (trial.tried + count)):
-        points = _numbered(trial, rng.permutation(int(domain.size)), rng)
+        numbers = rng.permutation(int(domain.size))
+        points = np.repeat(domain.draw(1, rng), len(numbers), axis=0)
+        points[:, domain.others] = numbered([domain.axes[i] for i in domain.others], numbers)
         fresh = points[trial.is_new(points)]
     return fresh[:count]
-
-
-def _numbered(trial: Trial, numbers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The points at these places in a list of the whole finite domain."""
-    domain = trial.problem.domain
-    points = np.repeat(domain.draw(1, rng), len(numbers), axis=0)
-    for index in domain.others:
-        axis = domain.axes[index]
-        numbers, ranks = np.divmod(numbers, int(axis.size) + axis.missing)
-        points[:, index] = _value_at(axis, ranks)
-    return points
-
-
-def _value_at(axis: Axis, ranks: np.ndarray) -> np.ndarray:
-    """The values of a finite axis by their places in order, with the missing one last."""
-    counts = axis.spans[:, 1] - axis.spans[:, 0] + 1
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    spans = np.searchsorted(starts, ranks, side="right") - 1
-    return np.append(axis.spans[:, 0], np.nan)[spans] + (ranks - starts[spans])
