@@ -39,8 +39,10 @@ def run_search(
     domain, began = problem.domain, time.monotonic()
     blind = proof.ignores_sensitive(problem)
     telling = problem if blind else narrowed(problem)
-    affected = _unaffected(problem) if blind else None
-    affected = affected or affected_rows(telling, began + plan.timeout / 5, plan.seed)
+    if blind:
+        affected = _unaffected(problem)
+    else:
+        affected = affected_rows(telling, began + plan.timeout / 5, plan.seed)
 
     started = time.monotonic()
     trial = Trial(telling, plan.budget, max(began + plan.timeout / 2, started + plan.timeout / 4))

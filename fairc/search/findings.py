@@ -36,6 +36,7 @@ class Findings:
         import pandas as pd
 
         from fairc.frames import to_frame
+        from fairc.population.rows import fresh_name
 
         pairs, domain = self.pairs[chosen], self.domain
         points = np.stack([pairs.first, pairs.second], axis=1).reshape(-1, len(domain.axes))
@@ -50,10 +51,8 @@ class Findings:
             "score": None if np.isnan(self.pairs.scores).all() else pairs.scores.ravel(),
         }
         for name, values in own.items():
-            while name in frame:
-                name += "_"
             if values is not None:
-                frame[name] = values
+                frame[fresh_name(name, frame)] = values
         return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:
